@@ -1,0 +1,10 @@
+"""Where the briefs, example skills and replays that ship with the product are."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parent
+_ROOT = _PACKAGE if (_PACKAGE / "tasks").is_dir() else _PACKAGE.parent  # a wheel, or a checkout
+
+TASKS = _ROOT / "tasks"
+SKILLS = TASKS / "skills"
+REPLAYS = _ROOT / "replays"

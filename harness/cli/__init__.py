@@ -1,0 +1,1 @@
+"""Commands. Each parses its arguments, calls one workflow and prints."""

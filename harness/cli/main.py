@@ -1,0 +1,79 @@
+"""The `harness` command. A subcommand's module loads only when it is called, which keeps start-up short."""
+
+import io
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from harness.errors import HarnessError
+from harness.text.safe import printable
+
+# Each name: its module under `harness.cli`, which has a command of that module's name, and its line in `--help`.
+COMMANDS = {
+    "lint": ("lint", "Check a skill's files, and score them from 0 to 100."),
+    "validate": ("validate", "The same checks, as pass or fail."),
+    "init": ("init", "Write a first cases file for a skill."),
+    "test": ("test", "Run a skill's cases: alone, against no skill, or against an older version."),
+    "rubric": ("rubric", "Score a skill's text on four dimensions."),
+    "chain": ("chain", "Test skills in sequence."),
+    "models": ("models", "Find which model a skill needs."),
+    "loop": ("loop", "Run, score and patch a skill until it passes."),
+    "run": ("run", "Run a memory brief, and audit what the agent left."),
+    "memory": ("memory", "Serve the embedded namespace over MCP."),
+    "regrade": ("regrade", "Recompute grades from the log."),
+    "report": ("report", "Make one self-contained HTML page from the log."),
+    "log": ("log", "List, show, import, export and verify runs."),
+    "doctor": ("doctor", "Say which agents are installed and logged in."),
+}
+_ALIASES = {"evaluate": "lint"}
+INTERRUPTED = 130
+
+
+class _Harness(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        entry = COMMANDS.get(_ALIASES.get(cmd_name, cmd_name))
+        return getattr(import_module(f"harness.cli.{entry[0]}"), entry[0]) if entry else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except HarnessError as error:
+            _stop(ctx, str(error), error.exit_code)
+        except KeyboardInterrupt:
+            _stop(ctx, "interrupted. What was recorded is kept; the same command goes on from there.", INTERRUPTED)
+        except BrokenPipeError:
+            raise  # click ends quietly on a closed pipe
+        except OSError as error:
+            _stop(ctx, ": ".join(map(str, filter(None, [error.filename, error.strerror or error]))), 3)
+
+
+def _stop(ctx: click.Context, message: str, code: int) -> None:
+    from harness.text.secrets import Masker
+
+    click.echo(f"Error: {printable(Masker(os.environ).mask(message))}", err=True)
+    ctx.exit(code)
+
+
+@click.group(cls=_Harness, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="skill-ledger", prog_name="harness")
+def cli() -> None:
+    """Tell whether an agent skill works, and whether an edit made it better.
+
+    Exit codes: 0 pass, 1 fail, 2 bad usage or bad input, 3 no verdict.
+    """
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a terminal's encoding may lack a character in a report
+    cli(prog_name="harness")

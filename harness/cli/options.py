@@ -1,0 +1,23 @@
+"""Options that mean the same in every command."""
+
+from pathlib import Path
+
+import click
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+PATH = click.Path(path_type=Path)
+
+db_option = click.option(
+    "--db",
+    type=FILE,
+    default="out/harness.db",
+    envvar="HARNESS_DB",
+    show_default=True,
+    show_envvar=True,
+    help="The log.",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document and nothing else.")
+junit_option = click.option("--junit", type=FILE, help="Also write JUnit XML to this file.")
+markdown_option = click.option("--markdown", type=FILE, help="Also write the report as Markdown to this file.")
+out_dir_option = click.option("--out-dir", type=FOLDER, default="out", show_default=True, help="Where results go.")

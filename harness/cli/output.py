@@ -1,0 +1,73 @@
+"""How a command ends: results on standard output, progress on standard error, the verdict as the exit code."""
+
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import click
+
+from harness.text.jsonio import to_json
+from harness.text.safe import printable
+
+if TYPE_CHECKING:
+    from harness.events import Verdict
+    from harness.grading.jobs import GradedJob
+    from harness.reports.document import Document
+
+_EXIT_CODES = {"fail": 1, "error": 3, "inconclusive": 3, "pass": 0}  # worst first
+
+
+def worst(verdicts: "Iterable[Verdict]") -> "Verdict":
+    """A real failure outranks an error beside it, and nothing passes by being empty."""
+    return min(verdicts, key=list(_EXIT_CODES).index, default="error")
+
+
+def exit_with(verdict: "Verdict") -> NoReturn:
+    raise click.exceptions.Exit(_EXIT_CODES[verdict])
+
+
+def note(text: str) -> None:
+    click.echo(printable(text), err=True)
+
+
+def print_json(value: Any) -> None:
+    sys.stdout.buffer.write(to_json(value, indent=True) + b"\n")
+    sys.stdout.flush()
+
+
+def print_document(document: "Document") -> None:
+    from harness.reports.terminal import show
+
+    show(document)
+
+
+def finish(
+    jobs: "Sequence[GradedJob[Any, Any]]",
+    *,
+    as_json: bool,
+    junit: Path | None = None,
+    markdown: Path | None = None,
+    extra: Mapping[str, Any] | None = None,
+) -> NoReturn:
+    """Report graded jobs and exit. `extra` has the JSON fields that are about this call, such as `agent_runs`."""
+    from harness.effects.output import write_file
+    from harness.reports import jobs as reports
+
+    verdict = worst(job.grade.verdict for job in jobs)
+    if junit:
+        from harness.reports.junit import junit as junit_xml
+
+        write_file(junit, junit_xml(map(reports.suite, jobs)))
+    if markdown:
+        from harness.reports.markdown import markdown as markdown_text
+
+        write_file(markdown, "\n".join(markdown_text(reports.document(job)) for job in jobs))
+    if as_json:
+        data = reports.data(jobs[0]) if len(jobs) == 1 else {"verdict": verdict, "jobs": [*map(reports.data, jobs)]}
+        print_json({**data, **(extra or {})})
+    else:
+        for index, job in enumerate(jobs):
+            click.echo("\n" * bool(index), nl=False)
+            print_document(reports.document(job))
+    exit_with(verdict)

@@ -1,0 +1,1 @@
+"""Child processes, folders and network calls."""

@@ -1,0 +1,1 @@
+"""Carries a plan out: fetches the evidence that a grader asks for, and appends it."""

@@ -1,0 +1,1 @@
+"""Pure projections of events: no clock, file, network, model or unseeded randomness."""

@@ -1,0 +1,90 @@
+"""The kinds of job, each with its grader: a pure function from a plan and its evidence to a grade."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any, Generic, TypeVar
+
+from pydantic import ValidationError
+
+from harness.errors import BadInput, DamagedLog
+from harness.events import Frozen, Graded, JobStarted, Verdict
+from harness.grading.evidence import Evidence
+from harness.grading.trial import Trial
+from harness.runs import Run
+
+# Each module has a `GRADER`. They load on demand, so that a command pays only for its own.
+GRADERS = {
+    "audit": "harness.grading.audit.job",
+    "lint": "harness.grading.lint.job",
+    "test": "harness.grading.testing.job",
+    "regression": "harness.grading.regression.job",
+    "rubric": "harness.grading.rubric.job",
+    "chain": "harness.grading.chain.job",
+    "models": "harness.grading.models.job",
+    "loop": "harness.grading.loop.job",
+}
+
+
+class Grade(Frozen):
+    verdict: Verdict
+
+    def summary(self) -> dict[str, Any]:
+        """The gist in a few short values, for listings and SQL."""
+        return {}
+
+
+P = TypeVar("P", bound=Frozen)
+G = TypeVar("G", bound=Grade)
+
+
+@dataclass(frozen=True)
+class Grader(Generic[P, G]):
+    name: str
+    version: int
+    """Raised whenever a release can give another grade for the same events."""
+    plan: type[P]
+    grade: Callable[[P, Evidence], G]
+
+    def read_plan(self, evidence: Evidence) -> P:
+        try:
+            return self.plan.model_validate(evidence.started.plan)
+        except ValidationError as error:
+            cause = f"job {evidence.job.id} has no valid plan: {error.errors()[0]['msg']}"
+            raise DamagedLog(cause, fix="Run `harness log verify`, or upgrade skill-ledger.") from error
+
+    def record(self, grade: G) -> Graded:
+        fields = grade.model_dump(mode="json")
+        return Graded(
+            grader=self.name, version=self.version, verdict=grade.verdict, summary=grade.summary(), grade=fields
+        )
+
+
+@dataclass(frozen=True)
+class GradedJob(Generic[P, G]):
+    """All that a report is made from."""
+
+    grader: Grader[P, G]
+    plan: P
+    evidence: Evidence
+    grade: G
+
+    @property
+    def id(self) -> str:
+        return self.evidence.job.id
+
+
+def grader_of(job: Run) -> Grader[Any, Any]:
+    name = job.rows[0].as_event(JobStarted).grader
+    if name not in GRADERS:
+        raise BadInput(f"job {job.id} is a `{name}` job, which this release can't grade", fix="Upgrade skill-ledger.")
+    grader: Grader[Any, Any] = import_module(GRADERS[name]).GRADER
+    return grader
+
+
+def grade_job(job: Run, read: Callable[[str], Run]) -> GradedJob[Any, Any]:
+    """Compute a job's grade from its events and those that it cites."""
+    grader = grader_of(job)
+    evidence = Evidence(job, lambda run_id: Trial(read(run_id)))
+    plan = grader.read_plan(evidence)
+    return GradedJob(grader, plan, evidence, grader.grade(plan, evidence))

@@ -1,0 +1,1 @@
+"""The namespace model: operations, and the state that they fold to."""

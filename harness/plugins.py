@@ -1,0 +1,24 @@
+"""What other packages add through entry points."""
+
+from functools import cache
+from typing import Any, Literal
+
+from harness.errors import HarnessError
+
+Kind = Literal["auditors", "assertions", "runners", "transcripts"]
+
+
+@cache
+def installed(kind: Kind) -> dict[str, Any]:
+    """The objects in the entry-point group `harness.<kind>`, in order of name."""
+    from importlib.metadata import entry_points
+
+    found = {}
+    for point in sorted(entry_points(group=f"harness.{kind}"), key=lambda point: point.name):
+        try:
+            found[point.name] = point.load()
+        except Exception as error:
+            raise HarnessError(
+                f"the plugin {point.value} failed to load: {error}", fix="Update or uninstall its package."
+            ) from error
+    return found

@@ -1,0 +1,27 @@
+"""How numbers are written. What was not measured is a dash, never 0."""
+
+UNKNOWN = "–"
+
+
+def count(value: float | None) -> str:
+    return UNKNOWN if value is None else f"{value:,.0f}"
+
+
+def score(value: float | None, *, signed: bool = False) -> str:
+    return UNKNOWN if value is None else format(value, "+.2f" if signed else ".2f")
+
+
+def percent(share: float | None, *, signed: bool = False) -> str:
+    return UNKNOWN if share is None else format(share, "+.0%" if signed else ".0%")
+
+
+def dollars(value: float | None) -> str:
+    return UNKNOWN if value is None else f"${value:,.2f}" if value >= 1 else f"${value:.4f}"
+
+
+def seconds(value: float | None) -> str:
+    return UNKNOWN if value is None else f"{value:.1f} s"
+
+
+def plural(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

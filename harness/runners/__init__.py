@@ -1,0 +1,1 @@
+"""Run an agent in a scratch workspace and append what happens."""

@@ -1,0 +1,84 @@
+"""A run as it is read from the log: rows that become typed events only when someone looks."""
+
+import builtins
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+from pydantic import ValidationError
+
+from harness.errors import DamagedLog
+from harness.events import EVENT_TYPES, Event, JobStarted, RunFinished, SnapshotStored
+from harness.snapshot import File, Snapshot
+
+E = TypeVar("E", bound=Event)
+
+
+class Row(NamedTuple):
+    run_id: str
+    seq: int
+    """From 1."""
+    ts: str
+    """When it was appended, in UTC."""
+    type: str
+    payload: str
+    """The whole JSON text that was hashed."""
+    hash: str
+
+    def as_event(self, kind: "builtins.type[E]") -> E:
+        try:
+            return kind.__pydantic_validator__.validate_json(self.payload)  # type: ignore[no-any-return]
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise DamagedLog(
+                f"event {self.seq} of run {self.run_id} is no valid `{self.type}`: {problem['msg']}",
+                fix="Run `harness log verify` to see what was changed.",
+            ) from error
+
+    @property
+    def event(self) -> Event | None:
+        """None for a type that this release doesn't know."""
+        kind = EVENT_TYPES.get(self.type)
+        return self.as_event(kind) if kind else None
+
+
+@dataclass(frozen=True)
+class Run:
+    id: str
+    rows: Sequence[Row]
+    blob: Callable[[str], bytes]
+    """Reads content by its digest."""
+
+    @property
+    def head(self) -> str:
+        return self.rows[-1].hash
+
+    @property
+    def is_job(self) -> bool:
+        return self.rows[0].type == JobStarted.TYPE
+
+    @cached_property
+    def finished(self) -> RunFinished | None:
+        return self.rows[-1].as_event(RunFinished) if self.rows[-1].type == RunFinished.TYPE else None
+
+    def all(self, kind: type[E]) -> list[E]:
+        name = kind.TYPE
+        return [row.as_event(kind) for row in self.rows if row.type == name]
+
+    def numbered(self, kind: type[E]) -> list[tuple[int, E]]:
+        """The events of one type, each with its `seq`."""
+        name = kind.TYPE
+        return [(row.seq, row.as_event(kind)) for row in self.rows if row.type == name]
+
+    def last(self, kind: type[E]) -> E | None:
+        name = kind.TYPE
+        return next((row.as_event(kind) for row in reversed(self.rows) if row.type == name), None)
+
+    def events(self) -> Iterator[tuple[int, Event]]:
+        """Every event of a known type, with its `seq`."""
+        return ((row.seq, event) for row in self.rows if (event := row.event))
+
+    def load(self, stored: SnapshotStored) -> Snapshot:
+        files = {path: File(self.blob(file.blob), file.executable, file.link) for path, file in stored.files.items()}
+        return Snapshot(stored.name, files, stored.omitted)

@@ -1,0 +1,58 @@
+"""A folder's files as plain data. It imports nothing heavy, because `lint` starts from it."""
+
+import hashlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+
+@dataclass(frozen=True)
+class File:
+    content: bytes
+    executable: bool = False
+    link: bool = False
+    """A symbolic link: `content` is where it points."""
+
+    @property
+    def text(self) -> str:
+        return self.content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    name: str = ""
+    """The folder's name."""
+    files: Mapping[str, File] = field(default_factory=dict)
+    """By relative path, with `/` between the parts."""
+    omitted: Mapping[str, str] = field(default_factory=dict)
+    """Paths that were there but are not in `files`, each with the reason."""
+
+    @cached_property
+    def digest(self) -> str:
+        """Covers paths, run bits and contents. A change of line ends alone is no edit."""
+        return self._hash("", lambda content: content.replace(b"\r\n", b"\n"))
+
+    @cached_property
+    def id(self) -> str:
+        """Covers every byte and the name. Plans and events refer to a snapshot by it."""
+        return self._hash(repr((self.name, sorted(self.omitted.items()))), bytes)
+
+    def _hash(self, start: str, normal: Callable[[bytes], bytes]) -> str:
+        total = hashlib.sha256(start.encode())
+        for path, file in sorted(self.files.items()):
+            total.update(f"{path}\0{file.executable:d}{file.link:d}".encode(errors="surrogateescape"))
+            total.update(hashlib.sha256(normal(file.content)).digest())
+        return total.hexdigest()[:32]
+
+    def with_files(self, files: Mapping[str, File]) -> "Snapshot":
+        """A copy with these files added or replaced."""
+        return replace(self, files={**self.files, **files})
+
+    def map_contents(self, change: Callable[[bytes], bytes]) -> "Snapshot":
+        return replace(self, files={path: replace(f, content=change(f.content)) for path, f in self.files.items()})
+
+
+def is_inside(path: str) -> bool:
+    """Whether a snapshot's path names something under its folder, on any system."""
+    parts = path.replace("\\", "/").split("/")
+    return "\0" not in path and all(part not in ("", ".", "..") for part in parts)

@@ -1,0 +1,127 @@
+"""Replaces credentials by markers. Nothing can be taken out of the log, so they must never go in.
+
+A marker gives the kind, the length and a short digest: `[secret:github-token:40:1f3a9c0e]`. It holds no quote or
+backslash, so JSON stays JSON, and equal secrets give equal markers, so a check for a key-shaped literal still works.
+"""
+
+import hashlib
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+MARKER = re.compile(r"\[secret:([a-z0-9-]+):(\d+):([0-9a-f]{8})\]")
+
+CREDENTIAL_VARIABLES = (
+    "ANTHROPIC_API_KEY",
+    "ANTHROPIC_AUTH_TOKEN",
+    "AWS_BEARER_TOKEN_BEDROCK",
+    "AWS_SECRET_ACCESS_KEY",
+    "AWS_SESSION_TOKEN",
+    "CLAUDE_CODE_OAUTH_TOKEN",
+    "CODEX_API_KEY",
+    "LOOM_API_KEY",
+    "OPENAI_API_KEY",
+)
+SHORTEST = 8
+"""A shorter value is a placeholder, and masking it would garble ordinary words."""
+
+# Each kind: the literals that it can start with, which make a cheap first test, and the rest of its shape.
+_SHAPES = {
+    "anthropic-key": (("sk-ant-",), r"[\w-]{16,}"),
+    "openai-key": (("sk-",), r"(?:(?:proj|svcacct|admin|or-v1)-[\w-]{20,}|[A-Za-z0-9]{32,})"),
+    "github-token": (("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"), r"\w{30,}"),
+    "gitlab-token": (("glpat-",), r"[\w-]{20,}"),
+    "aws-key": (("AKIA", "ASIA"), r"(?![A-Z0-9]{9}EXAMPLE)[A-Z0-9]{16}(?![A-Za-z0-9])"),
+    "google-key": (("AIza",), r"[\w-]{35}"),
+    "slack-token": (("xoxb-", "xoxp-", "xoxa-", "xoxs-", "xapp-"), r"\d[\w-]{10,}"),
+    "stripe-key": (("sk_live_", "rk_live_"), r"[A-Za-z0-9]{16,}"),
+    "npm-token": (("npm_",), r"[A-Za-z0-9]{36}"),
+    "huggingface-token": (("hf_",), r"[A-Za-z0-9]{34,}"),
+    "jwt": (("eyJ",), r"[\w-]{8,2000}\.eyJ[\w-]{8,}\.[\w-]{16,}"),
+    "private-key": (
+        ("-----BEGIN ",),
+        r"[A-Z ]{0,20}PRIVATE KEY-----(?:[A-Za-z0-9+/=\s:,]|\\+[nr]|-(?!-)){32,}+(?:-----END [A-Z ]{0,31}-----)?",
+    ),
+}
+_STARTS = [start for starts, _ in _SHAPES.values() for start in starts]
+_HINT = re.compile("|".join(map(re.escape, _STARTS)).encode())
+
+
+def _shape(starts: Iterable[str], rest: str) -> str:
+    """A start counts at the edge of a word, or after an escape such as `\\n` in text that was encoded twice."""
+    edged = (rf"{re.escape(s)}(?:(?<![A-Za-z0-9].{{{len(s)}}})|(?<=\\[nrt].{{{len(s)}}}))" for s in starts)
+    return f"(?:{'|'.join(edged)}){rest}"
+
+
+_SECRET = re.compile("|".join(_shape(*shape) for shape in _SHAPES.values()), re.ASCII)
+
+
+def _kind(secret: str) -> str | None:
+    return next((kind for kind, (starts, _) in _SHAPES.items() if secret.startswith(starts)), None)
+
+
+def _marker(secret: str) -> str:
+    plain = secret.replace("\r", "").encode(errors="surrogateescape")
+    return f"[secret:{_kind(secret) or 'credential'}:{len(plain)}:{hashlib.sha256(plain).hexdigest()[:8]}]"
+
+
+def mask_shapes(text: str) -> str:
+    """The text with every well-known key shape replaced by its marker."""
+    return _SECRET.sub(lambda found: _marker(found[0]), text)
+
+
+def map_strings(value: Any, change: Callable[[str], str]) -> Any:
+    """A JSON value with each of its strings, keys too, changed."""
+    if isinstance(value, str):
+        return change(value)
+    if isinstance(value, list | tuple):
+        return [map_strings(item, change) for item in value]
+    if isinstance(value, dict):
+        return {change(key): map_strings(item, change) for key, item in value.items()}
+    return value
+
+
+class Masker:
+    """Masks key shapes and the credentials that it is told of. It remembers, in memory only, what it has masked."""
+
+    def __init__(self, environment: Mapping[str, str] | None = None) -> None:
+        self._credentials: list[str] = []
+        self._hidden: dict[str, str] = {}
+        self.add(*((environment or {}).get(name, "") for name in CREDENTIAL_VARIABLES))
+
+    def add(self, *credentials: str) -> None:
+        known = {*self._credentials, *(value.strip() for value in credentials if len(value.strip()) >= SHORTEST)}
+        self._credentials = sorted(known, key=lambda value: (-len(value), value))
+
+    def may_hold_secret(self, data: bytes) -> bool:
+        """A quick test that never misses, on raw bytes or on serialized JSON."""
+        return bool(_HINT.search(data)) or any(
+            not value.isascii() or '"' in value or "\\" in value or not value.isprintable() or value.encode() in data
+            for value in self._credentials
+        )
+
+    def _hide(self, secret: str) -> str:
+        marker = _marker(secret)
+        self._hidden[marker] = secret
+        return marker
+
+    def mask(self, text: str) -> str:
+        text = _SECRET.sub(lambda found: self._hide(found[0]), text)
+        for value in self._credentials:
+            if value in text:
+                text = text.replace(value, self._hide(value))
+        return text
+
+    def mask_bytes(self, data: bytes) -> bytes:
+        return _as_text(self.mask, data) if self.may_hold_secret(data) else data
+
+    def reveal(self, text: str) -> str:
+        """Put back what this process masked, so that an agent gets the real prompt. Other markers stay."""
+        return MARKER.sub(lambda found: self._hidden.get(found[0], found[0]), text)
+
+    def reveal_bytes(self, data: bytes) -> bytes:
+        return _as_text(self.reveal, data) if b"[secret:" in data else data
+
+
+def _as_text(change: Callable[[str], str], data: bytes) -> bytes:
+    return change(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")

@@ -1,0 +1,1 @@
+"""Other tools' formats as events, one module a format."""
