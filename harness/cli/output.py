@@ -1,12 +1,13 @@
 """How a command ends: results on standard output, progress on standard error, the verdict as the exit code."""
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
+from harness.grading.verdicts import worst
 from harness.text.jsonio import to_json
 from harness.text.safe import printable
 
@@ -15,12 +16,7 @@ if TYPE_CHECKING:
     from harness.grading.jobs import GradedJob
     from harness.reports.document import Document
 
-_EXIT_CODES = {"fail": 1, "error": 3, "inconclusive": 3, "pass": 0}  # worst first
-
-
-def worst(verdicts: "Iterable[Verdict]") -> "Verdict":
-    """A real failure outranks an error beside it, and nothing passes by being empty."""
-    return min(verdicts, key=list(_EXIT_CODES).index, default="error")
+_EXIT_CODES = {"fail": 1, "error": 3, "inconclusive": 3, "pass": 0}
 
 
 def exit_with(verdict: "Verdict") -> NoReturn:
