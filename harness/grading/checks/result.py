@@ -1,0 +1,40 @@
+"""What a check comes to."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from harness.events import Frozen
+
+CheckVerdict = Literal["pass", "fail", "error"]
+
+
+@dataclass(frozen=True)
+class Decision:
+    """What an assertion type makes of one trial."""
+
+    verdict: CheckVerdict
+    reason: str = ""
+    seq: int | None = None
+    """The trial's event that is behind it."""
+
+
+def holds(condition: object, reason: str, seq: int | None = None) -> Decision:
+    """A pass, or else a failure for this reason."""
+    return Decision("pass") if condition else Decision("fail", reason, seq)
+
+
+class Undecidable(Exception):
+    """The trial can't show what a check asks about. The check is `error`, with this message as its reason."""
+
+
+class CheckResult(Frozen):
+    text: str
+    verdict: CheckVerdict
+    reason: str = ""
+    seq: int | None = None
+    """The trial's event that is behind the verdict."""
+    required_output: bool = False
+    """It counts toward "required outputs present"."""
+    scored: bool = True
+    """False for what counts in neither arm's score."""
+    weight: float = 1
