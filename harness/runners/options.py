@@ -1,0 +1,33 @@
+"""What the user said about the agent. It is plain data, so it can be sent to another machine."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+DEFAULT_RUNNER = "claude-code"
+DEFAULT_MAX_TURNS = 60
+DEFAULT_TIMEOUT_S = 600.0
+DEFAULT_JOBS = 4
+
+
+@dataclass(frozen=True)
+class AgentOptions:
+    """None means that it was not given."""
+
+    runner: str = DEFAULT_RUNNER
+    agent_command: str | None = None
+    model: str | None = None
+    max_turns: int | None = None
+    timeout_s: float | None = None
+    jobs: int | None = None
+    """How many trials run at once."""
+    max_cost: float | None = None
+    """Dollars."""
+    allow_tools: tuple[str, ...] = ()
+    mcp_config: Path | None = None
+    with_skills: tuple[Path, ...] = ()
+    with_plugin: Path | None = None
+    env: tuple[str, ...] = ()
+    """The names of variables to pass on."""
+    prices: Path | None = None
+    scheduler: str | None = None
+    """The address of a Dask scheduler."""
