@@ -16,6 +16,7 @@ $(UV):
 	touch $@
 
 test: setup
+	$(BIN)/python -m tests.support.agents
 	$(BIN)/pytest -q -n auto
 
 check: setup

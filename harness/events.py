@@ -78,6 +78,8 @@ class SnapshotStored(Event, type="snapshot.stored"):
     name: str = ""
     files: dict[str, StoredFile] = {}
     omitted: dict[str, str] = {}
+    masked: list[str] = []
+    """The files in which a secret was replaced by its marker."""
     removed: list[str] = []
     """For an output: the input files that the agent deleted."""
 

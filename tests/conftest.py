@@ -5,14 +5,16 @@ from hypothesis import settings
 
 from tests.support.command import Harness, clean_environment
 
+pytest_plugins = ["tests.support.agents"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)
-def made_up_machine(tmp_path_factory, tmp_path, monkeypatch):
+def made_up_machine(tmp_path_factory, tmp_path, monkeypatch, path_without_agents):
     """Every test starts in an empty folder, with an empty home and none of the developer's keys or settings."""
-    environment = clean_environment(tmp_path_factory.mktemp("home"))
+    environment = clean_environment(tmp_path_factory.mktemp("home")) | {"PATH": path_without_agents}
     for name in [name for name in os.environ if not name.startswith("PYTEST_")]:
         monkeypatch.delenv(name)
     for name, value in environment.items():

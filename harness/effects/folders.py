@@ -116,14 +116,14 @@ def skill_folder(path: Path) -> Path:
     if not folder.is_dir():
         raise BadInput("is no folder", source=path, fix=f"Name a skill's folder: the one that holds its {SKILL_FILE}.")
     if not (folder / SKILL_FILE).is_file():
-        other = next((name for name in sorted(os.listdir(folder)) if name.lower() == SKILL_FILE.lower()), SKILL_FILE)
+        other = next((path.name for path in folder.iterdir() if path.name.lower() == SKILL_FILE.lower()), SKILL_FILE)
         fix = "Name a skill's folder." if other == SKILL_FILE else f"Rename {other}: agents look for {SKILL_FILE}."
         raise BadInput(f"has no {SKILL_FILE}", source=folder, fix=fix)
     return folder
 
 
 def skill_snapshot(folder: Path, *, leave_out: Iterable[Path] = ()) -> Snapshot:
-    """The copy of a skill that an agent gets: without its cases, recordings and outputs, or the paths in `leave_out`."""
+    """The copy of a skill that an agent gets: without cases, recordings, outputs or the paths in `leave_out`."""
     root = folder.resolve()
     hidden = {path.resolve().relative_to(root).as_posix() for path in leave_out if path.resolve().is_relative_to(root)}
     hidden |= {f"{path}-{suffix}" for path in hidden for suffix in ("wal", "shm")}  # a log's side files

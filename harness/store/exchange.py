@@ -175,6 +175,7 @@ def _merge_row(log: Log, row: Row) -> bool:
         raise BadInput(f"{name} forks from the run that the log has", fix="Import it into another log with --db.")
     _check_content(log, row, name)
     log.insert([row])
+    log.query("INSERT OR IGNORE INTO imported VALUES (?)", (row.run_id,))
     return True
 
 

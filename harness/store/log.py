@@ -158,11 +158,16 @@ class Log:
                 for path, file in sorted(masked.files.items())
             }
         omitted = dict(sorted(masked.omitted.items()))
+        changed = [path for path in files if masked.files[path] != snapshot.files[path]]
         return SnapshotStored(
-            key=masked.id, role=role, name=masked.name, files=files, omitted=omitted, removed=list(removed)
+            key=masked.id, role=role, name=masked.name, files=files, omitted=omitted, masked=changed, removed=[*removed]
         )
 
     # Reading
+
+    def is_imported(self, run_id: str) -> bool:
+        """Whether the run came from an export. A live test never lets such a run stand in for one of its own."""
+        return bool(self.query("SELECT 1 FROM imported WHERE run_id = ?", (run_id,)))
 
     def has_blob(self, blob_id: str) -> bool:
         return bool(self.query("SELECT 1 FROM blobs WHERE id = ?", (blob_id,)))

@@ -33,6 +33,8 @@ def _m001_events_and_blobs(connection: sqlite3.Connection) -> None:
             f"CREATE TRIGGER {name}_no_replace BEFORE INSERT ON {name} "
             f"WHEN EXISTS (SELECT 1 FROM {name} WHERE {exists}) {refuse}"
         )
+    # Which runs came from an export. No grade depends on it.
+    connection.execute(db.create_table_sql("imported", {"run_id": str}, pk="run_id"))
     connection.execute("CREATE INDEX events_by_start ON events (type, ts) WHERE seq = 1")
     connection.execute(f"CREATE INDEX events_by_key ON events (type, ({KEY})) WHERE {KEYED}")
 

@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-MARKER = re.compile(r"\[secret:([a-z0-9-]+):(\d+):([0-9a-f]{8})\]")
+MARKER = re.compile(r"\[secret:([a-z0-9-]+):(\d{1,9}):([0-9a-f]{8})\]")
 
 CREDENTIAL_VARIABLES = (
     "ANTHROPIC_API_KEY",
@@ -68,6 +68,15 @@ def _marker(secret: str) -> str:
 def mask_shapes(text: str) -> str:
     """The text with every well-known key shape replaced by its marker."""
     return _SECRET.sub(lambda found: _marker(found[0]), text)
+
+
+def specimens(text: str) -> list[str]:
+    """Made-up keys of the kind and length of each marker in the text, so that a check on a key's shape sees one."""
+    return [
+        start.ljust(min(int(length), 4096), "A")
+        for kind, length in dict.fromkeys(found[:2] for found in MARKER.findall(text))
+        for start in _SHAPES.get(kind, ((), ""))[0]
+    ]
 
 
 def map_strings(value: Any, change: Callable[[str], str]) -> Any:
