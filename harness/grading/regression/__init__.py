@@ -1,0 +1,1 @@
+"""An edit against what was there."""
