@@ -1,0 +1,80 @@
+"""What tokens cost. A cost comes with the prices behind it, to be recorded; one that can't be known is None."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from harness.events import Usage
+from harness.specs.prices import Rates, parse_prices
+from harness.text.files import read_text
+
+if TYPE_CHECKING:
+    from genai_prices.types import ModelPrice
+
+
+@dataclass(frozen=True)
+class Cost:
+    usd: float | None = None
+    prices: dict[str, Any] | None = None
+    """By model, and then by kind of token: dollars for a million."""
+
+
+@dataclass(frozen=True)
+class Prices:
+    own: Mapping[str, Rates] = field(default_factory=dict)
+    """By model id in lower case. These come before the table that ships with `genai-prices`."""
+
+    @classmethod
+    def load(cls, path: Path | None) -> "Prices":
+        return cls(parse_prices(read_text(path), path)) if path else cls()
+
+    def cost(self, calls: Iterable[tuple[str | None, Usage]]) -> Cost:
+        """The cost of requests made today, each with its model. Never pass a sum: a long request can have dearer rates."""
+        total, used = Decimal(0), dict[str, "ModelPrice"]()
+        for model, usage in calls:
+            if usage.total == 0:
+                continue
+            price = model and (used.get(model) or self._price(model))
+            if not model or not price or usage.total is None or any((count or 0) < 0 for _, count in usage):
+                return Cost()
+            total += _charge(price, usage)
+            used[model] = price
+        return Cost(float(total), {model: _recorded(price) for model, price in used.items()}) if used else Cost()
+
+    def _price(self, model: str) -> "ModelPrice | None":
+        from genai_prices import calc_price, types
+
+        if rates := self.own.get(model.lower()):
+            return types.ModelPrice(**{f"{kind}_mtok": dollars for kind, dollars in rates})
+        provider = "aws" if "anthropic." in model else None  # Bedrock's ids, such as `us.anthropic.claude-…`
+        try:
+            return calc_price(types.Usage(), model, provider_id=provider).model_price
+        except LookupError:
+            return None
+
+
+def _charge(price: "ModelPrice", usage: Usage) -> Decimal:
+    from genai_prices import types
+
+    read, written = usage.cache_read_tokens or 0, usage.cache_write_tokens or 0
+    tokens = types.Usage(
+        input_tokens=(usage.input_tokens or 0) + read + written,  # its input includes the cache, and ours doesn't
+        output_tokens=usage.output_tokens,
+        cache_read_tokens=read,
+        cache_write_tokens=written,
+    )
+    return price.calc_price(tokens)["total_price"]
+
+
+def _recorded(price: "ModelPrice") -> dict[str, Any]:
+    recorded: dict[str, Any] = {}
+    for kind in Rates.model_fields:
+        rate = getattr(price, f"{kind}_mtok")
+        if isinstance(rate, Decimal):
+            recorded[kind] = float(rate)
+        elif rate is not None:
+            tiers = [{"over_input_tokens": tier.start, "price": float(tier.price)} for tier in rate.tiers]
+            recorded[kind] = {"base": float(rate.base), "tiers": tiers}
+    return recorded

@@ -1,0 +1,1 @@
+"""The four-dimension rubric, on outputs and on a skill's text, and the anti-pattern audit."""
