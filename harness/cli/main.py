@@ -4,6 +4,7 @@ import io
 import os
 import sys
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import click
@@ -27,6 +28,7 @@ COMMANDS = {
     "report": ("report", "Make one self-contained HTML page from the log."),
     "log": ("log", "List, show, import, export and verify runs."),
     "doctor": ("doctor", "Say which agents are installed and logged in."),
+    "completion": ("completion", "Print a shell's completion script."),
 }
 _ALIASES = {"evaluate": "lint"}
 INTERRUPTED = 130
@@ -66,11 +68,16 @@ def _stop(ctx: click.Context, message: str, code: int) -> None:
 
 @click.group(cls=_Harness, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="skill-ledger", prog_name="harness")
-def cli() -> None:
+@click.pass_context
+def cli(ctx: click.Context) -> None:
     """Tell whether an agent skill works, and whether an edit made it better.
 
     Exit codes: 0 pass, 1 fail, 2 bad usage or bad input, 3 no verdict.
     """
+    from harness.cli.settings import defaults, find_settings
+
+    if (name := ctx.invoked_subcommand) and (found := find_settings(Path.cwd())):
+        ctx.default_map = {name: defaults(ctx, name, *found)}
 
 
 def main() -> None:

@@ -1,0 +1,45 @@
+"""`harness regrade`."""
+
+from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from harness.cli.options import db_option, json_option, junit_option
+from harness.cli.output import exit_with, print_document, print_json
+
+
+@click.command()
+@click.argument("runs", nargs=-1, metavar="[RUN]...")
+@click.option("--check", is_flag=True, help="Exit 1 if a grade differs from the recorded one.")
+@junit_option
+@json_option
+@db_option
+def regrade(runs: tuple[str, ...], check: bool, junit: Path | None, as_json: bool, db: Path) -> None:
+    """Recompute grades from the log alone: no agent, no judge, no other file.
+
+    A RUN is a job, a trial (for the jobs that grade it) or `last`. The default is every job.
+    """
+    from harness.errors import HarnessError
+    from harness.reports import regrade as report
+    from harness.workflows import regrade as workflow
+
+    counts: Counter[str] = Counter()
+    listed = []
+    for result in workflow.regrade(db, runs, with_grades=as_json and (bool(runs) or not check)):
+        counts[result.outcome] += 1
+        if result.outcome != "same" or as_json or junit or counts["same"] <= report.SAME_SHOWN:
+            listed.append(result)
+    if not counts:
+        raise HarnessError("holds no graded job", source=db, fix="Run `harness run` or `harness test` first.")
+    if junit:
+        from harness.effects.output import write_file
+        from harness.reports.junit import junit as junit_xml
+
+        write_file(junit, junit_xml([("regrade", report.outcomes(listed))]))
+    if as_json:
+        print_json({"checked": counts.total(), "changed": counts["changed"], "runs": [*map(asdict, listed)]})
+    else:
+        print_document(report.document(listed, counts.total()))
+    exit_with("fail" if check and counts["changed"] else "pass")

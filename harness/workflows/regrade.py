@@ -1,0 +1,49 @@
+"""Recomputes grades from the log, and compares each with the one recorded. It reads, and never appends."""
+
+import os
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from harness.errors import BadInput
+from harness.events import Graded, TrialCited
+from harness.grading.regrade import Regraded, regrade_job
+from harness.store.log import Log
+
+_BATCH = 100
+_WORTH_FORKING = 400
+"""Jobs. Below this, starting workers costs more than they save."""
+
+
+def jobs_of(log: Log, name: str) -> list[str]:
+    """The graded jobs that a user means by a run: the job itself, or those that cite the trial. Newest first."""
+    run = log.read(log.resolve(name, "job"))
+    job_ids = [run.id] if run.is_job else dict.fromkeys(row.run_id for row in log.find(TrialCited, run.id))
+    if graded := [job_id for job_id in job_ids if log.rows("run_id = ? AND type = ?", (job_id, Graded.TYPE))]:
+        return graded
+    fix = "Repeat its command to finish it." if run.is_job else "Grade it with `--audit-only` of `run` or `test`."
+    raise BadInput(f"run {run.id} has no grade yet", source=log.path, fix=fix)
+
+
+def regrade(db: Path, names: Sequence[str], *, with_grades: bool) -> Iterator[Regraded]:
+    """The named runs' jobs, or every graded job, oldest first."""
+    with Log(db) as log:
+        job_ids = sorted({job_id for name in names for job_id in jobs_of(log, name)}) or log.run_ids("job")[::-1]
+    work = partial(_regrade_batch, db, with_grades)
+    batches = [job_ids[start : start + _BATCH] for start in range(0, len(job_ids), _BATCH)]
+    if len(job_ids) < _WORTH_FORKING or (cores := os.cpu_count() or 1) == 1:
+        for batch in batches:
+            yield from work(batch)
+        return
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    yield from work(batches[0][:1])  # loads the grader once, for every worker to inherit
+    with ProcessPoolExecutor(min(cores, 8), get_context("fork")) as pool:
+        for results in pool.map(work, [batches[0][1:], *batches[1:]]):
+            yield from results
+
+
+def _regrade_batch(db: Path, with_grades: bool, job_ids: Sequence[str]) -> list[Regraded]:
+    with Log(db) as log:
+        return [result for job_id in job_ids if (result := regrade_job(log.read(job_id), log.read, with_grades))]
