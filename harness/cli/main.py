@@ -24,6 +24,7 @@ COMMANDS = {
     "loop": ("loop", "Run, score and patch a skill until it passes."),
     "run": ("run", "Run a memory brief, and audit what the agent left."),
     "memory": ("memory", "Serve the embedded namespace over MCP."),
+    "overrule": ("overrule", "Replace a judge's answer with your own, and grade again."),
     "regrade": ("regrade", "Recompute grades from the log."),
     "report": ("report", "Make one self-contained HTML page from the log."),
     "log": ("log", "List, show, import, export and verify runs."),

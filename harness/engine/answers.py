@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from typing import Any
 
 from harness.engine.job import Job
@@ -17,28 +18,63 @@ def answer_all(job: Job, judge: Judge | None, questions: Sequence[Question[Any]]
     alike: dict[str, list[Question[Any]]] = {}
     for question in questions:
         alike.setdefault(question.key, []).append(question)
-    lasting: list[str] = []
-
-    def answer(group: list[Question[Any]]) -> None:
-        for question in group:
-            if _reuse(job, judge, question):
-                continue
-            if judge is None:
-                job.decline(question.place, f"this needs a {question.role}, and there is none (see --judge)")
-            elif lasting:
-                job.decline(question.place, lasting[0])
-            elif not job.decline_if_exhausted(question.place):
-                lasting.extend(_ask(job, judge, question))
-
+    asking = _Asking(job, judge)
     if judge is None or judge.parallel == 1:
         for group in alike.values():
-            answer(group)
+            asking.answer(group)
         return
-    pool = ThreadPoolExecutor(judge.parallel)
-    try:
-        list(pool.map(answer, alike.values()))
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+    with ThreadPoolExecutor(judge.parallel) as pool:
+        try:
+            list(pool.map(asking.answer, alike.values()))
+        except BaseException:
+            asking.cancelled = True
+            judge.cancel()
+            raise
+
+
+@dataclass
+class _Asking:
+    job: Job
+    judge: Judge | None
+    lasting_error: str | None = None
+    cancelled: bool = False
+
+    def answer(self, equal_questions: Sequence[Question[Any]]) -> None:
+        for question in equal_questions:
+            if self.cancelled or _reuse(self.job, self.judge, question):
+                continue
+            if self.judge is None:
+                self.job.decline(question.place, f"this needs a {question.role}, and there is none (see --judge)")
+            elif self.lasting_error:
+                self.job.decline(question.place, self.lasting_error)
+            elif not self.job.decline_if_exhausted(question.place):
+                self._ask(self.judge, question)
+
+    def _ask(self, judge: Judge, question: Question[Any]) -> None:
+        """Append the reply unparsed. An error that we caused, by a cancel or the job's deadline, is no answer."""
+        reply = judge.answer(question, self.job.seconds_left)
+        if reply.error and self.cancelled:
+            return
+        if reply.error and self.job.seconds_left == 0:
+            self.job.decline_if_exhausted(question.place)
+            return
+        if reply.lasting:
+            self.lasting_error = reply.error
+        self.job.append(
+            Answered(
+                place=question.place,
+                key=question.key,
+                role=question.role,
+                judge=judge.name,
+                model=judge.model,
+                system=question.system,
+                prompt=question.prompt,
+                reply=reply.text,
+                error=reply.error,
+                usage=reply.usage,
+                cost_usd=reply.cost_usd,
+            )
+        )
 
 
 def _reuse(job: Job, judge: Judge | None, question: Question[Any]) -> bool:
@@ -52,27 +88,3 @@ def _reuse(job: Job, judge: Judge | None, question: Question[Any]) -> bool:
             job.append(answer.model_copy(update={"place": question.place, "reused_from": origin, "cost_usd": None}))
             return True
     return False
-
-
-def _ask(job: Job, judge: Judge, question: Question[Any]) -> list[str]:
-    """Append the judge's reply unparsed. Returns its error, if asking again is pointless."""
-    reply = judge.answer(question, job.seconds_left)
-    if reply.error and job.seconds_left == 0:
-        job.decline_if_exhausted(question.place)
-        return []
-    job.append(
-        Answered(
-            place=question.place,
-            key=question.key,
-            role=question.role,
-            judge=judge.name,
-            model=judge.model,
-            system=question.system,
-            prompt=question.prompt,
-            reply=reply.text,
-            error=reply.error,
-            usage=reply.usage,
-            cost_usd=reply.cost_usd,
-        )
-    )
-    return [reply.error] if reply.error and reply.lasting else []

@@ -33,3 +33,7 @@ class Judge(Protocol):
     def answer(self, question: Question[Any], seconds: float | None) -> Reply:
         """Never raises for a fault of the service, and gives up after `seconds` if that is under its own deadline."""
         ...
+
+    def cancel(self) -> None:
+        """Give up the questions under way, and any later one."""
+        ...
