@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 
 from harness.grading.trial import ToolCall, Trial
 from harness.snapshot import File
@@ -12,7 +13,8 @@ QUOTING_RULE = (
 )
 REPLY_CHARS = 60_000
 FILE_CHARS = 30_000
-FILES_CHARS = 120_000
+INPUTS_CHARS = 60_000
+OUTPUTS_CHARS = 120_000
 CALLS = 150
 CALL_CHARS = 400
 
@@ -32,31 +34,37 @@ def shortened(text: str, limit: int) -> str:
 
 
 def trial_material(trial: Trial) -> str:
-    """An agent's reply, files and tool calls. Calls that load or read a skill are left out: they would tell the arm."""
-    parts = [quoted("reply", shortened(trial.final_output or "", REPLY_CHARS))]
-    room = FILES_CHARS
-    outputs = trial.outputs.files if trial.outputs else {}
-    unshown = dict(trial.outputs.omitted) if trial.outputs else {}
-    for path, file in sorted(outputs.items()):
-        if reason := _why_unshown(file, room):
-            unshown[path] = reason
-        else:
-            text = f"path: {path}\n\n{shortened(file.text, FILE_CHARS)}"
-            parts.append(quoted("file", text))
-            room -= len(text)
-    if unshown:
-        listing = "\n".join(f"{path}: not shown, as {reason}" for path, reason in sorted(unshown.items()))
-        parts.append(quoted("other-files", shortened(listing, FILE_CHARS)))
+    """What an agent was given and what it did. Calls that load or read a skill would tell the arm, and are left out."""
+    given = {path: file for path, file in trial.inputs.files.items() if not path.startswith(".scaffold/")}
+    # Of a large input, such as a repository, the files that the reply names are the ones that a judge must see.
+    order = sorted(given, key=lambda path: (path.rpartition("/")[2] not in (trial.final_output or ""), path))
+    parts = _files("input-file", {path: given[path] for path in order}, {}, INPUTS_CHARS)
+    parts.append(quoted("reply", shortened(trial.final_output or "", REPLY_CHARS)))
+    if trial.outputs:
+        parts += _files("output-file", dict(sorted(trial.outputs.files.items())), trial.outputs.omitted, OUTPUTS_CHARS)
     if calls := [call for call in trial.tool_calls if not _tells_the_arm(call, trial.started.skill)]:
         lines = [*map(_call_line, calls[:CALLS]), *[f"[{len(calls) - CALLS} more calls]"] * (len(calls) > CALLS)]
         parts.append(quoted("tool-calls", "\n".join(lines)))
     return "\n\n".join(parts)
 
 
+def _files(label: str, files: Mapping[str, File], omitted: Mapping[str, str], room: int) -> list[str]:
+    """Each file while there is room, then the names of the rest."""
+    parts, unshown = [], dict(omitted)
+    for path, file in files.items():
+        if reason := _why_unshown(file, room):
+            unshown[path] = reason
+        else:
+            parts.append(quoted(label, f"path: {path}\n\n{shortened(file.text, FILE_CHARS)}"))
+            room -= len(parts[-1])
+    listing = "\n".join(f"{path}: {reason}" for path, reason in sorted(unshown.items()))
+    return [*parts, quoted(f"{label}s-not-shown", shortened(listing, FILE_CHARS))] if unshown else parts
+
+
 def _why_unshown(file: File, room: int) -> str | None:
     if file.link or b"\0" in file.content[:4096]:
         return f"it is {'a link' if file.link else 'binary'} ({len(file.content):,} bytes)"
-    return None if room > 0 else "there is no room for it"
+    return None if room > 0 else "no room"
 
 
 def _tells_the_arm(call: ToolCall, skill: str | None) -> bool:

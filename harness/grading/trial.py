@@ -172,6 +172,10 @@ class Trial:
         return self._snapshot("skill")
 
     @cached_property
+    def inputs(self) -> Snapshot:
+        return self._snapshot("input") or Snapshot()
+
+    @cached_property
     def outputs(self) -> Snapshot | None:
         """The files that the agent made or changed. None where they were not recorded, as in an import."""
         return self._snapshot("output")
@@ -182,9 +186,8 @@ class Trial:
         stored = self._stored("output")
         if stored is None or self.outputs is None:
             return None
-        given = self._snapshot("input") or Snapshot()
         gone = {*stored.removed, *stored.omitted}
-        kept = {path: file for path, file in given.files.items() if path not in gone}
+        kept = {path: file for path, file in self.inputs.files.items() if path not in gone}
         return Snapshot(files={**kept, **self.outputs.files}, omitted=self.outputs.omitted)
 
     @cached_property
