@@ -105,10 +105,15 @@ def is_export(path: Path) -> bool:
 def import_export(log: Log, path: Path) -> list[Merged]:
     """Merge an export into the log: all of it, or nothing."""
     try:
-        with _reading(path) as stream, log.transaction():
-            return _merge(log, json_lines(stream, path, limits.JSON_BYTES), path)
+        with _reading(path) as stream:
+            return import_stream(log, stream, path)
     except _UNREADABLE as error:
         raise BadInput(f"can't be read to its end: {error}", source=path, fix=_AGAIN) from error
+
+
+def import_stream(log: Log, stream: IO[bytes], source: Path) -> list[Merged]:
+    with log.transaction():
+        return _merge(log, json_lines(stream, source, limits.JSON_BYTES), source)
 
 
 def _merge(log: Log, lines: Iterator[tuple[int, Any]], path: Path) -> list[Merged]:
