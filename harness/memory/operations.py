@@ -153,3 +153,8 @@ OPERATIONS = {
         "read", "Read blocks of working memory.", _object(block_keys=_strings("All by default."), limit=_LIMIT)
     ),
 }
+
+
+def tool_name(op: str) -> str:
+    """An operation's name as an MCP tool."""
+    return f"loom_{op.replace('.', '_')}"
