@@ -1,7 +1,6 @@
 """`harness regrade`."""
 
 from collections import Counter
-from dataclasses import asdict
 from pathlib import Path
 
 import click
@@ -27,7 +26,7 @@ def regrade(runs: tuple[str, ...], check: bool, junit: Path | None, as_json: boo
 
     counts: Counter[str] = Counter()
     listed = []
-    for result in workflow.regrade(db, runs, with_grades=as_json and (bool(runs) or not check)):
+    for result in workflow.regrade(db, runs, with_results=as_json and (bool(runs) or not check)):
         counts[result.outcome] += 1
         if result.outcome != "same" or as_json or junit or counts["same"] <= report.SAME_SHOWN:
             listed.append(result)
@@ -39,7 +38,7 @@ def regrade(runs: tuple[str, ...], check: bool, junit: Path | None, as_json: boo
 
         write_file(junit, junit_xml([("regrade", report.outcomes(listed))]))
     if as_json:
-        print_json({"checked": counts.total(), "changed": counts["changed"], "runs": [*map(asdict, listed)]})
+        print_json({"checked": counts.total(), "changed": counts["changed"], "runs": [*map(report.data, listed)]})
     else:
         print_document(report.document(listed, counts.total()))
     exit_with("fail" if check and counts["changed"] else "pass")

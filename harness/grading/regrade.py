@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from harness.errors import HarnessError
 from harness.events import Graded, Verdict
-from harness.grading.jobs import grade_job
+from harness.grading.jobs import GradedJob, grade_job
 from harness.runs import Run
 from harness.text.jsonio import to_json
 
@@ -20,35 +20,26 @@ class Regraded:
     """`unsteady`: a user's pattern ran out of time on one side. That depends on the machine, so it is no change."""
     recorded_verdict: Verdict
     verdict: Verdict
-    run_id: str | None = None
-    """The trial that it grades, where there is just one."""
     reason: str | None = None
-    grade: dict[str, Any] | None = None
+    result: dict[str, Any] | None = None
+    """What the job's own command prints with `--json`, where it was asked for."""
 
 
-def regrade_job(job: Run, read: Callable[[str], Run], with_grades: bool) -> Regraded | None:
-    """None for a job that was never graded. A changed grade comes whole even without `with_grades`."""
+def regrade_job(
+    job: Run, read: Callable[[str], Run], describe: Callable[[GradedJob[Any, Any]], dict[str, Any]] | None
+) -> Regraded | None:
+    """None for a job that was never graded."""
     recorded = job.last(Graded)
     if recorded is None:
         return None
     try:
         graded = grade_job(job, read)
     except HarnessError as error:
-        return Regraded(job.id, "", recorded.grader, "changed", recorded.verdict, "error", reason=error.cause)
-    grade = graded.grade.model_dump(mode="json")
-    outcome, reason = _compare(recorded, grade, graded.grader.version, graded.grade.verdict)
-    places = list(graded.evidence.citations)
-    return Regraded(
-        job.id,
-        graded.evidence.started.name,
-        recorded.grader,
-        outcome,
-        recorded.verdict,
-        graded.grade.verdict,
-        graded.evidence.run_id(places[0]) if len(places) == 1 else None,
-        reason,
-        grade if with_grades or outcome != "same" else None,
-    )
+        return Regraded(job.id, "", recorded.grader, "changed", recorded.verdict, "error", error.cause)
+    verdict, name = graded.grade.verdict, graded.evidence.started.name
+    outcome, reason = _compare(recorded, graded.grade.model_dump(mode="json"), graded.grader.version, verdict)
+    result = describe(graded) if describe else None
+    return Regraded(job.id, name, recorded.grader, outcome, recorded.verdict, verdict, reason, result)
 
 
 def _compare(

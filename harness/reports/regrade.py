@@ -1,6 +1,7 @@
 """What a regrade found."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from harness.grading.regrade import Regraded
 from harness.reports.document import VERDICT_TONES, Block, Cell, Document, Outcome, Span, Table
@@ -22,6 +23,11 @@ def _row(result: Regraded) -> list[Cell]:
     verdicts = [Span(verdict, VERDICT_TONES[verdict]) for verdict in (result.recorded_verdict, result.verdict)]
     grade = Span(result.reason, "bad" if result.outcome == "changed" else "warn") if result.reason else "the same"
     return [result.job_id, result.grader, result.name, *verdicts, grade]
+
+
+def data(result: Regraded) -> dict[str, Any]:
+    fields = ("job_id", "grader", "name", "outcome", "reason", "recorded_verdict", "verdict")
+    return (result.result or {}) | {name: getattr(result, name) for name in fields}
 
 
 def outcomes(results: Sequence[Regraded]) -> list[Outcome]:

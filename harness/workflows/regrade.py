@@ -8,6 +8,7 @@ from pathlib import Path
 from harness.errors import BadInput
 from harness.events import Graded, TrialCited
 from harness.grading.regrade import Regraded, regrade_job
+from harness.reports import jobs as reports
 from harness.store.log import Log
 
 _BATCH = 100
@@ -25,11 +26,11 @@ def jobs_of(log: Log, name: str) -> list[str]:
     raise BadInput(f"run {run.id} has no grade yet", source=log.path, fix=fix)
 
 
-def regrade(db: Path, names: Sequence[str], *, with_grades: bool) -> Iterator[Regraded]:
+def regrade(db: Path, names: Sequence[str], *, with_results: bool) -> Iterator[Regraded]:
     """The named runs' jobs, or every graded job, oldest first."""
     with Log(db) as log:
         job_ids = sorted({job_id for name in names for job_id in jobs_of(log, name)}) or log.run_ids("job")[::-1]
-    work = partial(_regrade_batch, db, with_grades)
+    work = partial(_regrade_batch, db, with_results)
     batches = [job_ids[start : start + _BATCH] for start in range(0, len(job_ids), _BATCH)]
     if len(job_ids) < _WORTH_FORKING or (cores := os.cpu_count() or 1) == 1:
         for batch in batches:
@@ -44,6 +45,7 @@ def regrade(db: Path, names: Sequence[str], *, with_grades: bool) -> Iterator[Re
             yield from results
 
 
-def _regrade_batch(db: Path, with_grades: bool, job_ids: Sequence[str]) -> list[Regraded]:
+def _regrade_batch(db: Path, with_results: bool, job_ids: Sequence[str]) -> list[Regraded]:
+    describe = reports.data if with_results else None
     with Log(db) as log:
-        return [result for job_id in job_ids if (result := regrade_job(log.read(job_id), log.read, with_grades))]
+        return [result for job_id in job_ids if (result := regrade_job(log.read(job_id), log.read, describe))]
