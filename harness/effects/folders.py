@@ -81,13 +81,15 @@ class _Collector:
                     yield relative, entry
 
 
-def take_snapshot(folder: Path, *, skip: Callable[[str], bool] | None = None, keep_links: bool = False) -> Snapshot:
+def take_snapshot(
+    folder: Path, *, skip: Callable[[str], bool] | None = None, keep_links: bool = False, keep_ignored: bool = False
+) -> Snapshot:
     """The folder without `.git`, what git ignores, credential files and the relative paths that `skip` picks.
 
     A link within the folder becomes a copy of what it points to, or with `keep_links` a relative link, so that in a
     copy of the folder it points into the copy. A link that leaves the folder is omitted.
     """
-    root, ignored = folder.resolve(), git.ignored(folder)
+    root, ignored = folder.resolve(), set() if keep_ignored else git.ignored(folder)
     taken, links = _Collector(folder), {}
     for relative, entry in taken.walk(root, lambda path: path in ignored or bool(skip and skip(path))):
         if not entry.is_symlink():
