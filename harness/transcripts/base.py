@@ -25,6 +25,10 @@ class Source(Protocol):
     @property
     def name(self) -> str: ...
 
+    @property
+    def first(self) -> Record:
+        """Its first record. Empty if it has none, or can't be read."""
+
     def records(self) -> Iterator[Record]:
         """Its lines, the items of its array, or the one object that it is."""
 
@@ -51,6 +55,8 @@ class Format:
     """The other files of the same run, which `read` takes in."""
     identity: Callable[[Record], Any] = lambda record: record
     """The part of the recognised record that stays the same while a session grows."""
+    rewritten: bool = False
+    """It grows by being written again whole, and not by lines at its end."""
 
 
 def read_all(reader: Reader, source: Source) -> Iterator[Event]:

@@ -77,7 +77,8 @@ class _Reply:
 class Conversation:
     def __init__(self, *, streamed: bool) -> None:
         """In a stream, a reply's count of output tokens is a placeholder until the reply says why it stopped."""
-        self.denied: set[str] = set()
+        self.total = Usage()
+        """Of the replies that are settled."""
         self._streamed = streamed
         self._replies: dict[str | None, _Reply] = {}
         self._counted: set[tuple[str | None, ...]] = set()
@@ -117,7 +118,7 @@ class Conversation:
             if (call_id := text(block.get("tool_use_id"))) is None:
                 continue
             output, failed = content_text(block.get("content")), block.get("is_error") is True
-            denied = failed and (call_id in self.denied or _was_refused(record) or bool(_DENIAL.match(output)))
+            denied = failed and _was_refused(record, output)
             if failed:
                 self._delegated.discard(call_id)
             at = text(record.get("timestamp"))
@@ -135,7 +136,9 @@ class Conversation:
             return
         self._counted.add(reply.key)
         unsure = {"output_tokens": None} if self._streamed and not reply.final else {}
-        yield ModelCalled(model=reply.model, usage=api_usage(mapping(reply.usage) | unsure), at=reply.at, agent=agent)
+        usage = api_usage(mapping(reply.usage) | unsure)
+        self.total += usage
+        yield ModelCalled(model=reply.model, usage=usage, at=reply.at, agent=agent)
 
     def settle(self) -> list[ModelCalled]:
         """The replies that are still open."""
@@ -146,5 +149,11 @@ class Conversation:
         return ["subagents"] if self._delegated - self._heard else []
 
 
-def _was_refused(record: Record) -> bool:
-    return mapping(record.get("permissionDecision")).get("decision") == "reject"
+def _was_refused(record: Record, output: str) -> bool:
+    """A call that the user stopped half-way is worded as a refusal too, but it did run."""
+    notes = [record, *mappings(record.get("tool_result_meta"))]
+    if any("stopped_during_run" in (note.get("toolCallEnded"), note.get("call_ended")) for note in notes):
+        return False
+    return any(note.get("toolDenialKind") or note.get("non_execution_kind") for note in notes) or bool(
+        _DENIAL.match(output)
+    )

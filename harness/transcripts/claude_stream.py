@@ -10,7 +10,17 @@ from harness.events import AgentStarted, Event, Message, RunFinished, SourceRead
 from harness.text.jsonio import to_json
 from harness.transcripts.base import Format, Record, read_all
 from harness.transcripts.claude_messages import Conversation, api_usage, model_usage, said
-from harness.transcripts.fields import UNFINISHED, amount, api_failure, count, mapping, mappings, text, texts
+from harness.transcripts.fields import (
+    INTERRUPTED,
+    UNFINISHED,
+    amount,
+    api_failure,
+    count,
+    mapping,
+    mappings,
+    text,
+    texts,
+)
 
 _BOOKKEEPING = ("system", "stream_event", "rate_limit_event", "tool_progress", "tool_use_summary", "auth_status")
 
@@ -32,8 +42,6 @@ class ClaudeStream:
                 if not self._started:
                     self._started = True
                     yield _started(record)
-            case {"type": "system", "subtype": "permission_denied", "tool_use_id": str(call_id)}:
-                self._conversation.denied.add(call_id)
             case {"type": "assistant"}:
                 self._spoke = True
                 self._went_on |= agent is None
@@ -101,7 +109,7 @@ def _ending(result: Record) -> RunFinished:
     if subtype == "error_max_budget_usd" or why == "budget_exhausted":
         return RunFinished(status="budget", reason=errors or "it spent its budget")
     if why.startswith("aborted"):
-        return RunFinished(status="interrupted", reason="it was interrupted")
+        return INTERRUPTED
     if subtype != "success":
         return RunFinished(status="failed", reason=errors or answer or subtype)
     if result.get("is_error") or why == "api_error":

@@ -52,7 +52,7 @@ def content_text(content: Any) -> str:
             return whole
         case list():
             return "\n".join(map(content_text, content))
-        case {"type": "image" | "input_image" | "audio" | "input_audio" | "document" as kind}:
+        case {"type": "image" | "input_image" | "audio" | "input_audio" | "document" | "encrypted_content" as kind}:
             return f"[{kind.removeprefix('input_')}]"
     return to_json(content).decode()
 
@@ -62,6 +62,11 @@ def usage_from_total(prompt: Any, output: Any, cache_read: Any, cache_write: Any
     total, read, written = count(prompt), count(cache_read), count(cache_write)
     fresh = None if total is None else max(0, total - (read or 0) - (written or 0))
     return Usage(input_tokens=fresh, output_tokens=count(output), cache_read_tokens=read, cache_write_tokens=written)
+
+
+def covers(total: Usage, seen: Usage) -> bool:
+    """Whether a total that a source states can be the whole run's: it is no less than the requests that it shows."""
+    return total.total is not None and total.total >= (seen.total or 0)
 
 
 def seconds_between(start: str | None, end: str | None) -> float | None:
@@ -84,3 +89,4 @@ def api_failure(message: str, status: int | None = None) -> RunFinished:
 
 
 UNFINISHED = RunFinished(status="interrupted", reason="the transcript ends before the agent's answer")
+INTERRUPTED = RunFinished(status="interrupted", reason="it was interrupted")

@@ -1,0 +1,34 @@
+"""The table of formats. A file's content says which it is, never its name."""
+
+from itertools import islice
+
+from harness import plugins
+from harness.errors import HarnessError
+from harness.transcripts import atif, claude_session, claude_stream, codex_exec, codex_rollout
+from harness.transcripts.base import Format, Record, Source
+
+FIRST_RECORDS = 2000
+"""How far to look: a session can start with hundreds of lines of bookkeeping."""
+_BUILT_IN = (
+    claude_stream.STREAM,
+    claude_stream.JSON,
+    claude_session.FORMAT,
+    codex_exec.FORMAT,
+    codex_rollout.FORMAT,
+    atif.FORMAT,
+)
+
+
+def formats() -> list[Format]:
+    added = plugins.installed("transcripts")
+    for name, one in added.items():
+        if not isinstance(one, Format):
+            raise HarnessError(f"the transcript plugin `{name}` is no `Format`", fix="Update or uninstall its package.")
+    return [*_BUILT_IN, *added.values()]
+
+
+def recognise(source: Source) -> tuple[Format, Record] | None:
+    """A file's format, and the first record that shows it."""
+    known = formats()
+    records = islice(source.records(), FIRST_RECORDS)
+    return next(((one, record) for record in records for one in known if one.recognises(record)), None)

@@ -1,0 +1,135 @@
+"""One transcript into the log: whole or not at all, and once however often it is imported."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import cast
+
+from harness.effects.prices import Prices
+from harness.effects.sources import SourceFile, Sources
+from harness.errors import BadInput
+from harness.events import Event, ModelCalled, RunFinished, SourceRead, SourceStored, TrialStarted, Usage
+from harness.store.log import Log
+from harness.text.jsonio import digest
+from harness.transcripts.base import Format
+from harness.transcripts.formats import formats, recognise
+
+RUNNER = "import"
+_BATCH = 200
+_CUT_OFF = {"status": "interrupted", "reason": "the file's last line is cut off", "fault": None}
+
+
+class UnknownFormat(BadInput):
+    def __init__(self, path: Path) -> None:
+        known = "".join(f"\n  {one.name}: {one.description}" for one in formats())
+        fix = f"The formats are:{known}\n  log export: what `harness log export` writes"
+        super().__init__("is in no known format", source=path, fix=fix)
+
+
+@dataclass(frozen=True)
+class Transcript:
+    file: SourceFile
+    format: Format
+    session: str
+    """Equal for a file and the same file once it has grown."""
+    parts: list[SourceFile]
+
+    @property
+    def files(self) -> list[SourceFile]:
+        return [self.file, *self.parts]
+
+    @property
+    def size(self) -> int:
+        return sum(file.size for file in self.files)
+
+
+def session_key(format_: Format, recognised: dict[str, object]) -> str:
+    return digest([format_.name, format_.identity(recognised)])
+
+
+def find_transcript(path: Path, sources: Sources | None = None) -> Transcript:
+    """Tell a file's format, and find the other files of its run."""
+    file = (sources or Sources()).file(path)
+    found = recognise(file)
+    if found is None:
+        raise UnknownFormat(path)
+    return Transcript(file, found[0], session_key(*found), cast(list[SourceFile], [*found[0].parts(file)]))
+
+
+def import_transcript(log: Log, path: Path) -> str:
+    """The trial for a transcript: a new one, unless the log has it."""
+    return store_transcript(log, find_transcript(path))[0]
+
+
+def store_transcript(log: Log, transcript: Transcript) -> tuple[str, bool]:
+    """A transcript's run, and whether it is new."""
+    file, digests = transcript.file, [file.digest() for file in transcript.files]
+    key = digest([RUNNER, transcript.format.name, transcript.format.version, digests])
+    setup = {
+        "path": str(file.real),
+        "format": transcript.format.name,
+        "bytes": file.size,
+        "sha256": digests[0],
+        "all_bytes": transcript.size,
+    }
+    with log.transaction():
+        if known := log.find(TrialStarted, key):
+            return known[0].run_id, False
+        earlier = next(
+            (run_id for run_id, started in imports_of(log, transcript.session) if _grew(transcript, started)), None
+        )
+        run_id = log.start(TrialStarted(runner=RUNNER, name=file.name, key=key, setup=setup, supersedes=earlier))
+        events = _events(log, transcript)
+        try:
+            while batch := [*islice(events, _BATCH)]:
+                log.append(run_id, *batch)
+        except BadInput as error:
+            error.source = error.source or str(file.path)
+            raise
+    return run_id, True
+
+
+def imports_of(log: Log, session: str) -> Iterator[tuple[str, TrialStarted]]:
+    """The runs that were imported from one session, newest first."""
+    for read in log.find(SourceRead, session):
+        yield read.run_id, log.rows("run_id = ? AND seq = 1", (read.run_id,))[0].as_event(TrialStarted)
+
+
+def _grew(transcript: Transcript, earlier: TrialStarted) -> bool:
+    """Lines are appended to a file, wherever it has moved since; a document is written again in its place."""
+    match earlier.setup:
+        case {"path": path, "bytes": int(size), "sha256": sha256, "all_bytes": int(total)} if total <= transcript.size:
+            rewritten = path == str(transcript.file.real) and transcript.format.rewritten
+            return rewritten or transcript.file.digest(size) == sha256
+    return False
+
+
+def _events(log: Log, transcript: Transcript) -> Iterator[Event]:
+    requests: list[tuple[str | None, Usage]] = []
+    read, finished = SourceRead(format=transcript.format.name), None
+    for event in transcript.format.read(transcript.file):
+        if isinstance(event, SourceRead):
+            read = event
+        elif isinstance(event, RunFinished):
+            finished = event
+        else:
+            if isinstance(event, ModelCalled):
+                requests.append((event.model, event.usage))
+            yield event
+    if finished is None:
+        raise BadInput(f"the reader of `{read.format}` did not say how the run ended", fix="Update its package.")
+    for file in transcript.files:
+        path = os.path.relpath(file.real, transcript.file.real.parent)
+        yield from (SourceStored(path=path, blob=log.put_blob(chunk)) for chunk in file.chunks())
+    unreadable = {
+        f"unreadable, from line {file.unreadable[0]} of {file.name}": len(file.unreadable)
+        for file in transcript.files
+        if file.unreadable
+    }
+    yield read.model_copy(update={"key": transcript.session, "skipped": read.skipped | unreadable})
+    if finished.cost_usd is None:
+        cost = Prices().cost(requests)
+        finished = finished.model_copy(update={"cost_usd": cost.usd, "prices": cost.prices})
+    yield finished.model_copy(update=_CUT_OFF) if transcript.file.cut_off else finished
