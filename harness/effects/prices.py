@@ -31,7 +31,7 @@ class Prices:
         return cls(parse_prices(read_text(path), path)) if path else cls()
 
     def cost(self, calls: Iterable[tuple[str | None, Usage]]) -> Cost:
-        """The cost of requests made today, each with its model. Never pass a sum: a long request can have dearer rates."""
+        """The cost of requests made today, each with its model. Pass them singly: a long one can have dearer rates."""
         total, used = Decimal(0), dict[str, "ModelPrice"]()
         for model, usage in calls:
             if usage.total == 0:

@@ -1,9 +1,12 @@
-"""What a user says about the judge."""
+"""What a user says about the judge, and what holds otherwise."""
 
 from dataclasses import dataclass
 
 JUDGES = ("api", "claude-code", "human", "none")
 DEFAULT_MODEL = "claude-sonnet-5-5"
+DEADLINE_S = 300.0
+"""For a model's answer to one question, retries included."""
+PARALLEL = 4
 
 
 @dataclass(frozen=True)
@@ -12,3 +15,7 @@ class JudgeOptions:
 
     name: str | None = None
     model: str | None = None
+
+
+def time_allowed(seconds_left: float | None) -> float:
+    return DEADLINE_S if seconds_left is None else min(seconds_left, DEADLINE_S)

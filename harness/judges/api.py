@@ -1,0 +1,101 @@
+"""A judge that calls Anthropic's Messages API. Its reply is handed on unparsed, whatever state it is in."""
+
+import asyncio
+import os
+import threading
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+from harness.effects.prices import Prices
+from harness.errors import BadInput
+from harness.grading.requests import Question
+from harness.judges.base import Reply
+from harness.judges.options import DEADLINE_S, PARALLEL, time_allowed
+from harness.text.jsonio import parse_json
+from harness.text.safe import excerpt
+from harness.transcripts.claude_messages import api_usage
+from harness.transcripts.fields import mapping, mappings, text
+
+KEY_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+MAX_TOKENS = 32_000
+
+# Claude Code knows these short names, and the API doesn't.
+ALIASES = {"haiku": "claude-haiku-5-5", "sonnet": "claude-sonnet-5-5", "opus": "claude-opus-5-5"}
+
+_POLL_SECONDS = 0.05
+_LASTING = {401: "Check ANTHROPIC_API_KEY.", 403: "Check what the key may do.", 404: "Check --judge-model."}
+_UNFINISHED = {
+    "max_tokens": f"the reply was cut off at {MAX_TOKENS:,} tokens",
+    "refusal": "the model refused to answer",
+}
+
+
+def key_variable() -> str | None:
+    """The name of the variable that holds a key, if one does."""
+    return next((name for name in KEY_VARIABLES if os.environ.get(name, "").strip()), None)
+
+
+@dataclass
+class ApiJudge:
+    model: str
+    prices: Prices
+    name: str = "api"
+    parallel: int = PARALLEL
+    _cancelled: threading.Event = field(default_factory=threading.Event)
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    def answer(self, question: Question[Any], seconds: float | None) -> Reply:
+        return asyncio.run(self._answer_within(question, time_allowed(seconds)))
+
+    async def _answer_within(self, question: Question[Any], seconds: float) -> Reply:
+        """The SDK's own timeout is for one attempt, and it obeys a `Retry-After` of any length."""
+        deadline = time.monotonic() + seconds
+        request = asyncio.create_task(self._request(question))
+        while not request.done():
+            if self._cancelled.is_set() or time.monotonic() >= deadline:
+                return Reply(error=f"the API gave no answer within {seconds:.0f} s")  # `asyncio.run` ends the request
+            await asyncio.wait([request], timeout=_POLL_SECONDS)
+        return request.result()
+
+    async def _request(self, question: Question[Any]) -> Reply:
+        import anthropic
+        import httpx2
+
+        key, token = (os.environ.get(name, "").strip() or None for name in KEY_VARIABLES)
+        schema = anthropic.transform_schema(question.reply)
+        try:
+            async with anthropic.AsyncAnthropic(api_key=key, auth_token=token, timeout=DEADLINE_S) as client:
+                response = await client.messages.with_raw_response.create(
+                    model=self.model,
+                    max_tokens=MAX_TOKENS,
+                    system=question.system,
+                    messages=[{"role": "user", "content": question.prompt}],
+                    output_config={"format": {"type": "json_schema", "schema": schema}},
+                )
+                return self._reply(response.http_response.text)
+        except anthropic.APIStatusError as error:
+            said = text(mapping(mapping(error.body).get("error")).get("message")) or error.response.text
+            cause = f"the API answered {error.status_code}: {excerpt(said, 300).rstrip('.')}"
+            fix = _LASTING.get(error.status_code)
+            return Reply(error=f"{cause}. {fix}" if fix else cause, lasting=bool(fix))
+        except anthropic.APIConnectionError as error:
+            return Reply(error=f"the API can't be reached: {error.__cause__ or error}")
+        except (httpx2.InvalidURL, UnicodeEncodeError) as error:
+            return Reply(error=f"ANTHROPIC_BASE_URL or the API key is malformed: {error}", lasting=True)
+
+    def _reply(self, body: str) -> Reply:
+        """Read from the raw body, because the SDK takes any 200 for a message, even a proxy's page."""
+        try:
+            message = mapping(parse_json(body))
+        except BadInput:
+            message = {}
+        if not isinstance(message.get("content"), list):
+            return Reply(excerpt(body, 2000), "what the API sent is no message. Check ANTHROPIC_BASE_URL.")
+        words = "".join(text(block.get("text")) or "" for block in mappings(message["content"]))
+        usage, stop = api_usage(message.get("usage")), str(message.get("stop_reason"))
+        error = None if stop == "end_turn" else _UNFINISHED.get(stop, f"the reply ended early (`{stop}`)")
+        cost = self.prices.cost([(text(message.get("model")) or self.model, usage)])
+        return Reply(words, error, usage=usage, cost_usd=cost.usd)

@@ -1,0 +1,89 @@
+"""A judge that asks through `claude -p`, for people with a subscription and no key.
+
+It runs in an empty home with only the login, and has no tools, skills, servers or settings.
+"""
+
+import threading
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from harness.effects import process
+from harness.effects.logins import Login
+from harness.effects.prices import Prices
+from harness.effects.workspace import fresh_environment, scratch
+from harness.errors import BadInput
+from harness.events import AgentStarted, Event, RunFinished
+from harness.grading.requests import Question
+from harness.judges.base import Reply
+from harness.judges.options import PARALLEL, time_allowed
+from harness.text.jsonio import parse_json, to_json
+from harness.transcripts.claude_stream import ClaudeStream
+from harness.transcripts.fields import UNFINISHED, mapping
+
+_FLAGS = (
+    *("-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence", "--max-turns", "1"),
+    *("--tools", "", "--setting-sources", "", "--strict-mcp-config", "--disable-slash-commands"),
+)
+_SETTINGS = {
+    # Without this, an `@/path` in an agent's reply has that file read into the question, tools or no tools.
+    "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    "CLAUDE_CODE_MAX_RETRIES": "2",
+}
+
+
+@dataclass
+class ClaudeCodeJudge:
+    model: str
+    prices: Prices
+    program: Path
+    login: Login
+    name: str = "claude-code"
+    parallel: int = PARALLEL
+    _cancelled: threading.Event = field(default_factory=threading.Event)
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    def answer(self, question: Question[Any], seconds: float | None) -> Reply:
+        seconds = time_allowed(seconds)
+        try:
+            ended = self._run(question, seconds)
+        except OSError as error:
+            return Reply(error=f"`claude` can't be started: {error.strerror}", lasting=True)
+        if ended.stopped in ("timeout", "cancelled"):
+            return Reply(error=f"`claude` gave no answer within {seconds:.0f} s")
+        *events, finished = _events(ended.stdout)
+        assert isinstance(finished, RunFinished)
+        if finished == UNFINISHED:
+            return Reply(
+                error=f"`claude` ended with exit code {ended.exit_code} and no answer. {ended.complaint}".strip()
+            )
+        model = next((event.model for event in events if isinstance(event, AgentStarted)), None)
+        cost = self.prices.cost([(model, finished.usage)] if finished.usage else [])
+        return Reply(finished.final_output, finished.reason, finished.fault == "lasting", finished.usage, cost.usd)
+
+    def _run(self, question: Question[Any], seconds: float) -> process.Ended:
+        # `--json-schema` would hand the model a tool, and have it repair a reply that we want to keep as it came.
+        schema = to_json(question.reply.model_json_schema()).decode()
+        system = f"{question.system}\n\nReply with one JSON object and nothing else. Its JSON Schema:\n{schema}"
+        with scratch() as root:
+            (root / "system.txt").write_text(system, encoding="utf-8")
+            return process.run(
+                [str(self.program), *_FLAGS, "--system-prompt-file", "system.txt", f"--model={self.model}"],
+                cwd=root,
+                env={**fresh_environment(root / "home"), **self.login.carry_into(root / "home"), **_SETTINGS},
+                stdin=question.prompt.encode(),
+                timeout_s=seconds,
+                cancel=self._cancelled,
+            )
+
+
+def _events(output: bytes) -> list[Event]:
+    reader, events = ClaudeStream(), list[Event]()
+    for line in output.decode(errors="replace").split("\n"):
+        with suppress(BadInput):  # a wrapper script may print lines of its own
+            events += reader.feed(mapping(parse_json(line)))
+    return [*events, *reader.finish()]

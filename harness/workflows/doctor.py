@@ -1,0 +1,25 @@
+"""Looks at what is installed and logged in. It asks no model, so a login that is there may still be refused."""
+
+from harness.effects.logins import Login, claude_login, codex_login
+from harness.judges.choose import Unavailable, make_judge
+from harness.judges.options import JudgeOptions
+from harness.reports.doctor import AgentState, Checkup, JudgeState
+from harness.runners.claude_code import CLAUDE
+from harness.runners.codex import CODEX
+from harness.runners.program import Program
+from harness.text.secrets import Masker
+
+
+def check_up() -> Checkup:
+    agents = [_agent("claude-code", CLAUDE, claude_login()), _agent("codex", CODEX, codex_login())]
+    judge = make_judge(JudgeOptions(), Masker())
+    assert judge, "only `--judge none` gives none"
+    problem = judge.problem if isinstance(judge, Unavailable) else None
+    return Checkup(agents, JudgeState(judge.name, judge.model, problem))
+
+
+def _agent(runner: str, program: Program, login: Login) -> AgentState:
+    version = program.version()
+    broken = f"`{program.name} --version` gives no version in an empty home. Run `npm install -g {program.package}`."
+    problems = [None if version else broken if program.path else program.missing, login.problem]
+    return AgentState(runner, program.path, version, login.source, login.endpoint, list(filter(None, problems)))
