@@ -128,13 +128,13 @@ def codex_login() -> Login:
         settings = {"provider": provider, "model": config.get("model")}
         return Login(f"the provider `{name}`", None, _endpoint(provider.get("base_url")), env, files, settings)
     url = url or config.get("openai_base_url")
-    settings = {"provider": {"name": "OpenAI", **({"base_url": url} if url else {})}}
+    provider = {"name": "OpenAI", **({"base_url": url} if url else {})}
     if source := next((name for name in ("CODEX_API_KEY", "OPENAI_API_KEY") if os.environ.get(name)), None):
-        settings["provider"] |= {"env_key": source, "base_url": url or "https://api.openai.com/v1"}
-        return Login(source, None, _endpoint(url), {source: os.environ[source]}, settings=settings)
+        provider |= {"env_key": source, "base_url": url or "https://api.openai.com/v1"}
+        return Login(source, None, _endpoint(url), {source: os.environ[source]}, settings={"provider": provider})
     if files := _codex_files(folder):
-        settings["provider"] |= {"requires_openai_auth": True}
-        return Login("the stored login", None, _endpoint(url), files=files, settings=settings)
+        provider |= {"requires_openai_auth": True}
+        return Login("the stored login", None, _endpoint(url), files=files, settings={"provider": provider})
     return Login(problem="Codex has no login. Set OPENAI_API_KEY, or run `codex login`.", endpoint=_endpoint(url))
 
 

@@ -1,0 +1,81 @@
+"""Scratch folders for a child to work in, and what it changed there. No scratch folder outlives its use."""
+
+import os
+import re
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path, PurePosixPath
+
+from harness.effects.folders import take_snapshot
+from harness.effects.process import if_killed
+from harness.snapshot import Snapshot
+from harness.text.safe import well_formed
+
+# What a program needs to find its tools, speak the user's language and reach the network.
+_INHERITED = re.compile(
+    r"PATH|USER|LOGNAME|LANG|LC_\w+|TZ|(?i:(HTTPS?|ALL|NO)_PROXY)|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS"
+    r"|REQUESTS_CA_BUNDLE"
+)
+_BULK = {".git", ".venv", "node_modules"}
+_CLOCK_TICK_NS = 50_000_000
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    """A private, empty folder."""
+    folder = tempfile.TemporaryDirectory(prefix="harness-", ignore_cleanup_errors=True)
+    # After a kill it is removed twice, since a child may write to it until that is killed in turn.
+    with if_killed(["/bin/sh", "-c", 'rm -rf "$0"; sleep 3; rm -rf "$0"', folder.name]), folder:
+        yield Path(folder.name).resolve()
+
+
+def fresh_environment(home: Path) -> dict[str, str]:
+    """Make a home, and return an environment for it that has none of the user's credentials or settings."""
+    (home / "tmp").mkdir(parents=True)
+    inherited = {name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)}
+    return {**inherited, "HOME": str(home), "TMPDIR": str(home / "tmp"), "GIT_CEILING_DIRECTORIES": str(home.parent)}
+
+
+class Watch:
+    """Tells what changed in a folder from now on. It reads only the files whose status differs."""
+
+    def __init__(self, folder: Path, holds: Snapshot, *, keep_ignored: bool) -> None:
+        self._folder, self._holds, self._keep_ignored = folder, holds, keep_ignored
+        self._before = _statuses(folder)
+        # File times move in ticks, so a file from the current tick could change again and keep its status.
+        recent = time.time_ns() - _CLOCK_TICK_NS
+        self._unsure = {path for path, status in self._before.items() if status[0] > recent and path in holds.files}
+
+    def changes(self) -> tuple[Snapshot, list[str]]:
+        """The files that were made or changed, and the paths of those that were removed."""
+        after = _statuses(self._folder)
+        changed = {path for path, status in after.items() if status != self._before.get(path)}
+        bulk = {path for path in changed if path.rpartition("/")[2] in _BULK}
+        wanted = (changed | self._unsure) - bulk
+        wanted |= {str(parent) for path in wanted for parent in PurePosixPath(path).parents}
+        taken = take_snapshot(
+            self._folder, skip=lambda path: path not in wanted, keep_links=True, keep_ignored=self._keep_ignored
+        )
+        files = {path: file for path, file in taken.files.items() if file != self._holds.files.get(path)}
+        omitted = {path: why for path, why in taken.omitted.items() if path not in self._unsure or path in changed}
+        omitted |= {well_formed(path): "it is a tool's own folder" for path in bulk}
+        removed = sorted(path for path in self._before.keys() - after.keys() if path in self._holds.files)
+        return Snapshot(files=files, omitted=omitted), removed
+
+
+def _statuses(folder: Path) -> dict[str, tuple[int, ...]]:
+    """By path: the time of the last change first, then what else differs after a write."""
+    found: dict[str, tuple[int, ...]] = {}
+    waiting = [""]
+    while waiting:
+        prefix = waiting.pop()
+        with suppress(OSError), os.scandir(folder / prefix) as entries:
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=False) and entry.name not in _BULK:
+                    waiting.append(f"{prefix}{entry.name}/")
+                else:
+                    status = entry.stat(follow_symlinks=False)
+                    found[prefix + entry.name] = (status.st_ctime_ns, status.st_size, status.st_mode, status.st_ino)
+    return found

@@ -1,0 +1,69 @@
+"""Any program as an agent: the prompt goes to its standard input, and its standard output is the reply."""
+
+import os
+import re
+import shlex
+from pathlib import Path
+from typing import Any, Literal
+
+from harness.effects.logins import secrets_in
+from harness.errors import BadInput
+from harness.events import Message, RunFinished, SourceRead
+from harness.runners.base import Stage, exited
+from harness.runners.options import AgentOptions
+
+_LOGIN = re.compile(r"(ANTHROPIC|OPENAI)_(API_KEY|BASE_URL)|ANTHROPIC_AUTH_TOKEN|CLAUDE_CODE_OAUTH_TOKEN|CODEX_API_KEY")
+_FAULTS: dict[int, Literal["passing", "lasting"]] = {os.EX_TEMPFAIL: "passing", 126: "lasting", 127: "lasting"}
+_WORD = r"""(?:'[^']*'|"[^"$`\\]*"|[^\s'"$`\\;&|<>()*?~])+"""
+_START = re.compile(rf"\s*(?:\w+=\S*\s+)*({_WORD})(?:\s+(?:run\s+|-\w\s+)*({_WORD}))?")
+_INTERPRETER = re.compile(r"python[\d.]*|node|deno|bun|tsx|uv|ruby|perl|php|(ba|z|da)?sh")
+
+
+class Command:
+    def __init__(self, agent: AgentOptions) -> None:
+        if not (agent.agent_command or "").strip():
+            raise BadInput("the runner `command` has no command to run", fix="Give one with --agent-command.")
+        self._command = agent.agent_command or ""
+        self._anchored = _anchored(self._command)
+
+    def conditions(self) -> dict[str, Any]:
+        return {"command": self._command}
+
+    def run(self, stage: Stage) -> RunFinished:
+        login = {name: value for name, value in os.environ.items() if _LOGIN.fullmatch(name)}
+        stage.masker.add(*secrets_in(login))
+        told = {
+            "HARNESS_SKILL_DIR": stage.skill,
+            "HARNESS_SKILLS_DIR": (stage.plugin / "skills").exists() and stage.plugin / "skills",
+            "HARNESS_MODEL": stage.model,
+            "HARNESS_MAX_TURNS": stage.max_turns,
+            "HARNESS_MCP_CONFIG": stage.servers and stage.mcp_config(),
+        }
+        env = login | {name: str(value) for name, value in told.items() if value}
+        ended = stage.execute(["/bin/sh", "-c", self._anchored], env)
+        reply = ended.stdout.decode(errors="replace").rstrip("\r\n")
+        said = [Message(role="assistant", text=reply)] if reply and ended.stopped != "overflow" else []
+        stage.emit([*said, SourceRead(format="command", hidden=["tool_calls", "subagents"])])
+        if cut := stage.cut_short(ended):
+            return cut
+        if ended.exit_code:
+            reason = exited("the agent's command", ended)
+            return RunFinished(status="failed", reason=reason, fault=_FAULTS.get(ended.exit_code))
+        return RunFinished(status="completed", final_output=reply)
+
+
+def _anchored(command: str) -> str:
+    """The command with its program, and an interpreter's script, found from here and not from the workspace.
+
+    Other words stay as they are, since they may well name files of the workspace.
+    """
+    found = _START.match(command)
+    if not found:
+        return command
+    program = shlex.split(found[1])[0]
+    for group, applies in ((2, found[2] and _INTERPRETER.fullmatch(Path(program).name)), (1, "/" in program)):
+        if applies and os.path.isfile(path := shlex.split(found[group])[0]):  # noqa: PTH113 - never raises
+            command = (
+                command[: found.start(group)] + shlex.quote(str(Path(path).absolute())) + command[found.end(group) :]
+            )
+    return command

@@ -1,0 +1,34 @@
+"""The live runners, by name."""
+
+from collections.abc import Callable, Sequence
+
+from harness import plugins
+from harness.effects.prices import Prices
+from harness.errors import BadInput
+from harness.runners.base import Runner
+from harness.runners.claude_code import ClaudeCode
+from harness.runners.codex import Codex
+from harness.runners.command import Command
+from harness.runners.equipment import load_equipment
+from harness.runners.options import AgentOptions
+from harness.specs.validate import did_you_mean
+
+RUNNERS: dict[str, Callable[[AgentOptions], Runner]] = {"claude-code": ClaudeCode, "codex": Codex, "command": Command}
+
+
+def make_runner(agent: AgentOptions, others: Sequence[str] = ()) -> Runner:
+    """`others` are further names that the user may have meant."""
+    make = RUNNERS.get(agent.runner) or plugins.installed("runners").get(agent.runner)
+    if make is None:
+        known = [*RUNNERS, *plugins.installed("runners"), *others]
+        raise BadInput(f"there is no runner `{agent.runner}` here", fix=did_you_mean(agent.runner, known))
+    if agent.agent_command and make in (ClaudeCode, Codex):
+        raise BadInput(f"the runner `{agent.runner}` takes no --agent-command", fix="Use `--runner command`.")
+    return make(agent)
+
+
+def check_options(agent: AgentOptions, others: Sequence[str] = ()) -> None:
+    """Refuse bad options before a log is opened. It starts no program."""
+    make_runner(agent, others)
+    load_equipment(agent)
+    Prices.load(agent.prices)
