@@ -1,4 +1,4 @@
-"""Transcript files as records. A file is read only up to the size that it first had, since its agent may still write."""
+"""Transcript files as records. A file is read only up to the size that it first had: its agent may still write."""
 
 import hashlib
 import json

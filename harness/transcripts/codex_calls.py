@@ -40,7 +40,7 @@ def _decoded(value: Any) -> Any:
 
 
 def _with_output(call: Action, output: Any) -> Action:
-    """A call with the outcome that its raw output words. Only Codex's own heading counts, not what a command printed."""
+    """A call with the outcome that its raw output words. Codex's heading counts, not what a command printed."""
     words = content_text(output)
     match _decoded(output):
         case {"output": str(printed), "metadata": {"exit_code": code}}:

@@ -35,7 +35,7 @@ _INJECTED = re.compile(
 _SKILL = re.compile(r"<skill>\s*<name>([^<]+)</name>")
 
 
-def _parent_thread(first: Record) -> str | None:
+def parent_thread(first: Record) -> str | None:
     match first.get("payload"):
         case {"parent_thread_id": str(parent)}:
             return parent
@@ -51,7 +51,7 @@ def _thread_id(source: Source) -> str:
 def _subagent_files(source: Source) -> list[Source]:
     """Codex files each rollout under `sessions/YEAR/MONTH/DAY`, and a subagent may start on a later day."""
     patterns = ("*.jsonl", "../../../../sessions/[0-9]*/*/*/rollout-*.jsonl")
-    found = (file for pattern in patterns for file in source.children(pattern, _parent_thread, _thread_id(source)))
+    found = (file for pattern in patterns for file in source.children(pattern, parent_thread, _thread_id(source)))
     return [*dict.fromkeys(found)]
 
 

@@ -22,10 +22,10 @@ _CUT_OFF = {"status": "interrupted", "reason": "the file's last line is cut off"
 
 
 class UnknownFormat(BadInput):
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, cause: str = "is in no known format") -> None:
         known = "".join(f"\n  {one.name}: {one.description}" for one in formats())
-        fix = f"The formats are:{known}\n  log export: what `harness log export` writes"
-        super().__init__("is in no known format", source=path, fix=fix)
+        fix = f"The formats are:{known}\n  log-export: what `harness log export` writes"
+        super().__init__(cause, source=path, fix=fix)
 
 
 @dataclass(frozen=True)

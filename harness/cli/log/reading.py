@@ -1,0 +1,104 @@
+"""The commands that show what there is: runs, one run, and sessions to import."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from harness.cli.options import db_option, json_option, markdown_option
+from harness.cli.output import note, print_document, print_json
+
+if TYPE_CHECKING:
+    from harness.reports.document import Document
+
+_LINES, _JSON_ITEMS = 25, 1000
+
+_limit_option = click.option(
+    "--limit",
+    type=click.IntRange(1, 2**31),
+    metavar="N",
+    help=f"List at most this many.  [default: {_LINES}; with --json, {_JSON_ITEMS}]",
+)
+
+
+def _most(limit: int | None, as_json: bool) -> int:
+    return limit or (_JSON_ITEMS if as_json else _LINES)
+
+
+def _print_list(name: str, items: Sequence[Any], most: int, document: "Document | None") -> None:
+    """`items` has one more than `most` if there are more. Without a document, they are printed as JSON."""
+    more = len(items) > most
+    if document is None:
+        print_json({name: [*map(asdict, items[:most])], "more": more})
+    else:
+        print_document(document)
+    if more:
+        note(f"These are the newest {most} {name}. There are more: raise --limit.")
+
+
+@click.command("list")
+@click.option("--jobs", is_flag=True, help="List jobs (commands) in place of trials.")
+@click.option("--all", "everything", is_flag=True, help="List trials and jobs.")
+@_limit_option
+@json_option
+@db_option
+def list_(jobs: bool, everything: bool, limit: int | None, as_json: bool, db: Path) -> None:
+    """List trials, newest first.
+
+    A trial is one attempt by one agent. Its verdict is that of the newest job that graded it.
+    """
+    from harness.reports.listings import runs_document
+    from harness.store.listing import newest
+    from harness.store.log import Log
+
+    most = _most(limit, as_json)
+    with Log(db) as log:
+        runs = newest(log, None if everything else "job" if jobs else "trial", most + 1)
+    _print_list("runs", runs, most, None if as_json else runs_document(runs[:most]))
+
+
+@click.command()
+@click.option("--project", metavar="TEXT", help="Only sessions whose folder's path holds this. `.` is this folder.")
+@_limit_option
+@json_option
+@db_option
+def sessions(project: str | None, limit: int | None, as_json: bool, db: Path) -> None:
+    """List your own Claude Code and Codex sessions, newest first.
+
+    It looks in ~/.claude (or CLAUDE_CONFIG_DIR) and ~/.codex (or CODEX_HOME). Give a path to `harness log import`.
+    """
+    from harness.reports.listings import sessions_document
+    from harness.workflows.sessions import homes, own_sessions
+
+    most = _most(limit, as_json)
+    found = own_sessions(db, project, most + 1)
+    _print_list("sessions", found, most, None if as_json else sessions_document([*map(asdict, found[:most])], homes()))
+
+
+@click.command()
+@click.argument("name", metavar="RUN")
+@click.option("--events", is_flag=True, help="Show the run's events as they are stored.")
+@markdown_option
+@json_option
+@db_option
+def show(name: str, events: bool, markdown: Path | None, as_json: bool, db: Path) -> None:
+    """Show a trial's timeline, or a job's report.
+
+    The exit code is 0 whatever the run's verdict.
+    """
+    from harness.effects.output import write_file
+    from harness.reports.markdown import markdown as markdown_text
+    from harness.reports.runs import events_view, run_view
+    from harness.store.log import Log
+
+    with Log(db) as log:
+        run = log.read(log.resolve(name))
+        view = events_view(run) if events else run_view(run, log.read)
+        if markdown:
+            write_file(markdown, markdown_text(view.document()))
+        if as_json:
+            print_json(view.data())
+        else:
+            print_document(view.document())
