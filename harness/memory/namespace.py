@@ -15,7 +15,7 @@ PAGE = 100
 _WORD = re.compile(r"\w+")
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Entry:
     """One live thing: a row, a document, a record or a block."""
 

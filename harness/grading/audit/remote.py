@@ -1,0 +1,69 @@
+"""A remote namespace, graded from the pages that were read from it.
+
+Our rules run on its rows. Its own audit knows what the rows can't show (reads, versions, embeddings), and where both
+have a finding the more severe one stands.
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pydantic import ValidationError
+
+from harness.events import RemoteRead
+from harness.grading.audit.inspection import Inspection, inspect
+from harness.grading.audit.results import COUNTERS, RANK, SAMPLES, Finding
+from harness.grading.audit.rules import RULES
+from harness.grading.audit.subject import Auditor
+from harness.memory.history import History
+from harness.memory.remote import remote_state
+from harness.memory.stores.loom import Loom
+from harness.specs.thresholds import Thresholds
+
+_FROM_HISTORY = ("exact_key_store", "coordination_as_memory", "version_churn")
+_PARTS = ("documents", "records", "working_memory_blocks")
+
+
+def inspect_remote(
+    pages: Sequence[RemoteRead], history: History, limits: Thresholds, outside: Mapping[str, Auditor]
+) -> Inspection:
+    state = remote_state(pages)
+    # The server decides what it refuses, and has operations that the embedded namespace lacks.
+    history.refusals = Counter((step.op, step.refused) for step in history.steps if step.refused)
+    store = history.store(Loom)
+    history.stores, written = {Loom: store}, store.namespace.rows
+    store.known, store.namespace.rows = True, {row.key: row for row in state.rows or ()}
+    for key in written.keys() & store.namespace.rows:
+        store.namespace.rows[key].op = written[key].op
+    found = inspect(history, limits, outside)
+
+    parts = {name: getattr(state, name) for name in _PARTS}
+    found.counters |= parts
+    if state.rows is None:
+        for name in [*found.findings, *(name for name in COUNTERS if name not in _PARTS)]:
+            found.skip(name, state.errors["rows"])
+    for name in (name for name in _PARTS if parts[name] is None):
+        found.skip(name, state.errors[name])
+    if not state.rows and any(count != 0 for count in parts.values()):
+        found.skip("empty_namespace", "the namespace has no rows, but may hold documents, records or blocks")
+    for code in ("version_churn", *(() if history.seqs else ("exact_key_store",))):
+        found.skip(code, state.errors.get("findings", "the server's audit does not have it"))
+
+    for theirs in filter(None, map(_finding, state.findings or ())):
+        ours = found.findings.get(theirs.code)
+        if ours is None or RANK[theirs.severity] + (theirs.code in _FROM_HISTORY) > RANK[ours.severity]:
+            found.findings[theirs.code] = theirs
+            found.skipped.pop(theirs.code, None)
+    return found
+
+
+def _finding(fields: dict[str, Any]) -> Finding | None:
+    samples = fields.get("samples")
+    keys = [one.get("memory_key") for one in samples if isinstance(one, dict)] if isinstance(samples, list) else []
+    rule = RULES.get(str(fields.get("code")))
+    given = {name: value for name, value in fields.items() if value is not None}
+    given["samples"] = [{"key": str(key)} for key in keys[:SAMPLES] if key]
+    try:
+        return Finding.model_validate(given | ({"remedy": rule.remedy} if rule else {}))
+    except ValidationError:
+        return None

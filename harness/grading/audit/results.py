@@ -1,0 +1,77 @@
+"""What an audit says. It names keys and never values, and holds nothing that differs between two replays."""
+
+from typing import Literal
+
+from pydantic import Field, computed_field
+
+from harness.events import Frozen, Verdict
+
+Severity = Literal["info", "warning", "critical"]
+RANK: dict[Severity | None, int] = {None: 0, "info": 0, "warning": 1, "critical": 2}
+"""None is a rule that was not checked."""
+SAMPLES = 5
+
+
+class Sample(Frozen):
+    key: str
+    op: int | None = None
+    """The number of the operation that wrote it; None if this run did not."""
+    seq: int | None = Field(default=None, exclude=True)
+    """That operation's event, for a report to link. It differs between a run and its replay, so it is not recorded."""
+
+
+class Tally(Frozen):
+    code: str
+    severity: Severity
+    count: int
+
+
+class Finding(Tally):
+    share: float = 0.0
+    bytes: int = 0
+    samples: tuple[Sample, ...] = ()
+    remedy: str = ""
+
+
+class Shape(Frozen):
+    rows: int | None = None
+    readable_key_share: float | None = None
+    plain_text_value_share: float | None = None
+    documents: int | None = None
+    records: int | None = None
+    working_memory_blocks: int | None = None
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def skipped(self) -> list[str]:
+        return [name for name in COUNTERS if getattr(self, name) is None]
+
+
+COUNTERS = tuple(Shape.model_fields)
+
+
+class Refusal(Frozen):
+    op: str
+    reason: str
+    count: int
+
+
+class Reading(Frozen):
+    """The part of an audit that runs are compared by."""
+
+    findings: tuple[Tally, ...]
+    shape: Shape
+
+
+class Audit(Frozen):
+    verdict: Verdict
+    findings: tuple[Finding, ...] = ()
+    shape: Shape = Field(default_factory=Shape)
+    error: str | None = None
+    """Why there is no verdict."""
+    skipped: dict[str, str] = Field(default_factory=dict)
+    """The rules and counters that could not be checked, each with the reason."""
+    missed: dict[str, float] = Field(default_factory=dict)
+    """The brief's minimums that the shape is under."""
+    operations: int = 0
+    refused: tuple[Refusal, ...] = ()

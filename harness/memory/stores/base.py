@@ -1,0 +1,113 @@
+"""What a memory store is to the audit: a namespace, and a way to read its tool calls as operations on that."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar, Literal, NamedTuple
+
+from harness.errors import BadInput
+from harness.memory.namespace import Body, Entry, Namespace
+from harness.memory.operations import Refused
+from harness.text.jsonio import parse_json
+
+Aspect = Literal["keys", "size", "versions", "search", "listing", "parts", "index", "pointers"]
+"""What a rule can take for granted in one store and not in another."""
+Exemptions = dict[Aspect, str]
+"""The aspects that say nothing about an agent, each with the end of a sentence that starts with the store's name."""
+Change = tuple[str, Body]
+"""An operation and its body."""
+
+NO_INDEX: Exemptions = {"index": "has no index", "pointers": "has no index"}
+ROWS_ONLY: Exemptions = {"versions": "keeps no versions", "parts": "has only rows"}
+
+
+class Call(NamedTuple):
+    """A tool call that succeeded."""
+
+    number: int
+    tool: str
+    """Without its server's prefix."""
+    arguments: Body
+    output: str
+
+    @property
+    def reply(self) -> Any:
+        """The output as JSON, or None. An MCP server may send its text wrapped as `{"result": …}`."""
+        reply = json_in(self.output)
+        if isinstance(reply, dict) and list(reply) == ["result"]:
+            return json_in(reply["result"]) if isinstance(reply["result"], str) else reply["result"]
+        return reply
+
+
+class Pointer(NamedTuple):
+    target: str
+    op: int | None
+
+
+class Store:
+    name: ClassVar[str]
+    tools: ClassVar[tuple[str, ...]] = ()
+    exempt: ClassVar[Exemptions]
+
+    def __init__(self, *, known: bool) -> None:
+        self.namespace = Namespace()
+        self.known = known
+        """Whether the namespace holds all that the store does, and not only what this run wrote."""
+
+    def changes(self, call: Call) -> Iterable[Change]:
+        """The operations that a call amounts to. Each is applied before the next is asked for."""
+        raise NotImplementedError
+
+    def seed(self, files: Mapping[str, str]) -> None:
+        """Take the store's contents from its folder, if it is a store that has one."""
+
+    def stem(self, key: str) -> str:
+        """The part of a key that the agent chose."""
+        return key
+
+    @property
+    def index(self) -> Entry | None:
+        return None
+
+    def pointers(self) -> list[Pointer]:
+        return []
+
+
+def json_in(text: str) -> Any:
+    """The object, array or string that a text spells, or None."""
+    if not text.lstrip().startswith(("{", "[", '"')):
+        return None
+    try:
+        return parse_json(text)
+    except BadInput:
+        return None
+
+
+def text(arguments: Body, *names: str, default: str | None = None) -> str:
+    """The first of these arguments that is text."""
+    found = next((value for name in names if isinstance(value := arguments.get(name), str)), default)
+    if found is None:
+        raise Refused(f"`{names[0]}` is missing")
+    return found
+
+
+def items(arguments: Body, name: str, kind: type) -> list[Any]:
+    value = arguments.get(name)
+    return [item for item in value if isinstance(item, kind)] if isinstance(value, list) else []
+
+
+def write(key: str, value: Any, **more: Any) -> Change:
+    return "memory.set", {"memory_key": key, "value": value, **more}
+
+
+def delete(key: str) -> Change:
+    return "memory.delete", {"memory_key": key}
+
+
+def get(key: str) -> Change:
+    return "memory.get", {"memory_key": key}
+
+
+def search(arguments: Body) -> Change:
+    return "memory.search", {"query": text(arguments, "query", "pattern", default="")}
+
+
+LIST: Change = ("memory.list", {})

@@ -1,0 +1,33 @@
+"""Loom's tools, which are the namespace's own operations under another spelling."""
+
+from collections.abc import Iterable
+
+from harness.memory.operations import OPERATIONS, tool_name
+from harness.memory.stores.base import NO_INDEX, Call, Change, Store, json_in, text
+
+_GENERIC = "loom_op"
+_OPS = {
+    name: op for op in (*OPERATIONS, "memory.update") for name in (tool_name(op), tool_name(op).removeprefix("loom_"))
+}
+
+
+class Loom(Store):
+    name = "the namespace"
+    tools = (*_OPS, _GENERIC)
+    exempt = NO_INDEX
+
+    def changes(self, call: Call) -> Iterable[Change]:
+        if call.tool == _GENERIC:
+            given = call.arguments.get("arguments")
+            given = json_in(given) if isinstance(given, str) else given
+            op, body = text(call.arguments, "op"), given if isinstance(given, dict) else {}
+        else:
+            op, body = _OPS[call.tool], call.arguments
+        if "key" in body:  # the spelling of plain key-value servers, whose tools have the same names
+            body = {"memory_key": body["key"], **body}
+        if op.startswith("memory.record."):  # it succeeded, so its schema is there, perhaps from before this run
+            self.namespace.records.setdefault(text(body, "schema_name"), {})
+        if op != "memory.update":
+            yield op, body
+        elif "value" in body:
+            yield "memory.set", body

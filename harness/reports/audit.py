@@ -1,0 +1,163 @@
+"""An audit's report: the verdict, then what is wrong and how to mend it, then the shape, then before and after."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from harness.grading.audit.job import AuditGrade, AuditPlan
+from harness.grading.audit.results import RANK, Audit, Finding
+from harness.grading.jobs import GradedJob
+from harness.grading.trial import Trial
+from harness.grading.verdicts import worst
+from harness.reports import numbers
+from harness.reports.audit_tables import TONES, comparison_blocks, runs_table, shape_table
+from harness.reports.document import Block, Cell, Document, Heading, Items, Outcome, Paragraph, Report, Span, Table
+from harness.text.safe import excerpt
+
+Job = GradedJob[AuditPlan, AuditGrade]
+_SAMPLES_SHOWN = 3
+_STOPS = {"max_turns": "ran out of turns", "timeout": "ran out of time"}
+
+
+def _shown(job: Job) -> tuple[str, Audit]:
+    """The run that stands for the job: the first with the worst verdict."""
+    verdict = worst(run.verdict for run in job.grade.runs)
+    return next(pair for pair in zip(job.plan.places, job.grade.runs, strict=True) if pair[1].verdict == verdict)
+
+
+def _trial(job: Job, place: str) -> Trial | None:
+    run_id = job.evidence.run_id(place)
+    return next((trial for trial in job.evidence.attempts(place) if trial.id == run_id), None)
+
+
+def _raised(audit: Audit) -> list[Finding]:
+    return sorted((one for one in audit.findings if RANK[one.severity]), key=lambda one: -RANK[one.severity])
+
+
+def _denied(trial: Trial | None) -> Counter[str]:
+    return Counter(call.name for call in trial.tool_calls if call.denied) if trial else Counter()
+
+
+def _gist(audit: Audit) -> str:
+    if audit.error:
+        return "no verdict"
+    severities = Counter(finding.severity for finding in audit.findings)
+    return f"{severities['critical']} critical, {numbers.plural(severities['warning'], 'warning')}"
+
+
+def document(job: Job) -> Document:
+    plan, runs, comparison = job.plan, job.grade.runs, job.grade.comparison
+    place, audit = _shown(job)
+    run_id = job.evidence.run_id(place)
+    gist, blocks = _gist(audit), list[Block]()
+    if len(runs) > 1:
+        verdicts = Counter(run.verdict for run in runs)
+        gist = f"{verdicts['pass']} of {len(runs)} runs pass"
+        gist += f", {verdicts['error']} without a verdict" * bool(verdicts["error"])
+        blocks += [Heading("Runs"), runs_table([job.evidence.run_id(place) for place in plan.places], runs)]
+        blocks += [Heading(f"Run {plan.places.index(place) + 1}: {_gist(audit)}")]
+    if comparison and comparison.regressions:
+        gist += f", {numbers.plural(len(comparison.regressions), 'regression')}"
+    blocks += _about(plan, audit, _trial(job, place))
+    blocks += _findings(audit, run_id)
+    if comparison:
+        blocks += comparison_blocks(comparison)
+    elif sound := [run for run in runs if run.findings]:
+        blocks += [Heading("Shape"), shape_table(sound)]
+    blocks += _notes(audit)
+    return Document(f"{plan.task or 'session'} ({plan.runner}): {gist}", blocks, job.grade.verdict)
+
+
+def _about(plan: AuditPlan, audit: Audit, trial: Trial | None) -> Iterator[Block]:
+    if trial:
+        facts = [f"run {trial.id}", trial.started.namespace, trial.model]
+        facts += [numbers.plural(audit.operations, "operation") if audit.operations else None]
+        facts += [None if trial.cost_usd is None else numbers.dollars(trial.cost_usd)]
+        yield Paragraph(Span(", ".join(filter(None, facts)), "quiet", trial.id))
+    if audit.error:
+        yield Paragraph(Span(audit.error, "warn"))
+    if trial and trial.stopped:
+        yield Paragraph(Span(f"The agent {_STOPS[trial.status]} and was stopped. This is what it left.", "warn"))
+    if denied := _denied(trial):
+        names = ", ".join(f"{name} ({count})" for name, count in denied.items())
+        yield Paragraph(Span(f"Denied tool calls: {names}. See --allow-tools.", "warn"))
+    if trial and plan.skill and not audit.error and not trial.hidden and trial.started.skill not in trial.skills:
+        yield Paragraph(Span(f"The skill {trial.started.skill} did not fire.", "warn"))
+    for name, least in audit.missed.items() if audit.verdict == "pass" else ():
+        left = getattr(audit.shape, name)
+        yield Paragraph(
+            Span(f"Warning: the brief expects {name} of at least {least:g}, and the run left {left:g}.", "warn")
+        )
+
+
+def _findings(audit: Audit, run_id: str | None) -> Iterator[Block]:
+    if not (raised := _raised(audit)):
+        return
+    rows: list[Sequence[Cell]] = [[Span(one.severity, TONES[one.severity]), one.code, *_amounts(one)] for one in raised]
+    yield Heading("Findings")
+    yield Table(["severity", "code", "count", "share", "bytes"], rows, numeric=[2, 3, 4])
+    for finding in raised:
+        yield Heading(finding.code)
+        yield Paragraph(finding.remedy)
+        if samples := finding.samples[:_SAMPLES_SHOWN]:
+            labels = [excerpt(one.key, 100) + (f" (op {one.op})" if one.op else "") for one in samples]
+            yield Items([Span(label, "quiet", run_id, one.seq) for label, one in zip(labels, samples, strict=True)])
+
+
+def _amounts(finding: Finding) -> list[str]:
+    return [numbers.count(finding.count), numbers.percent(finding.share), numbers.count(finding.bytes or None)]
+
+
+def _notes(audit: Audit) -> Iterator[Block]:
+    if audit.refused:
+        yield Heading("Refused, and so without effect")
+        yield Items([f"{one.count:,} × {excerpt(one.op)}: {excerpt(one.reason, 200)}" for one in audit.refused])
+    reasons: dict[str, list[str]] = {}
+    for name, reason in audit.skipped.items():
+        reasons.setdefault(reason, []).append(name)
+    if reasons:
+        yield Heading("Not checked")
+        yield Items([Span(f"{', '.join(names)}: {reason}", "quiet") for reason, names in reasons.items()])
+
+
+def _run_data(job: Job, place: str, audit: Audit) -> dict[str, Any]:
+    trial = _trial(job, place)
+    return {
+        "run_id": trial and trial.id,
+        "namespace": trial and trial.started.namespace,
+        "status": trial and trial.status,
+        "denied": dict(_denied(trial)),
+        "cost_usd": trial and trial.cost_usd,
+        "grade": audit.model_dump(mode="json"),
+    }
+
+
+def data(job: Job) -> dict[str, Any]:
+    fields = {"task": job.plan.task, "runner": job.plan.runner, **_run_data(job, *_shown(job))}
+    if job.plan.runs > 1:
+        pairs = zip(job.plan.places, job.grade.runs, strict=True)
+        fields["runs"] = [{"verdict": audit.verdict, **_run_data(job, place, audit)} for place, audit in pairs]
+    if job.grade.comparison:
+        fields["comparison"] = job.grade.comparison.model_dump(mode="json")
+    return fields
+
+
+def outcomes(job: Job) -> list[Outcome]:
+    """One for each rule of each run. A warning fails only in a run that fails."""
+    found = []
+    for place, audit in zip(job.plan.places, job.grade.runs, strict=True):
+        prefix = f"{place}: " * (job.plan.runs > 1)
+        if audit.error:
+            found.append(Outcome(f"{prefix}audit", "error", audit.error))
+            continue
+        for one in audit.findings:
+            raised = bool(RANK[one.severity])
+            message = f"{one.severity}, count {one.count}. {one.remedy}" * raised
+            found.append(Outcome(prefix + one.code, audit.verdict if raised else "pass", message))
+    if job.plan.baseline and job.plan.baseline.gate and job.grade.comparison:
+        regressions = job.grade.comparison.regressions
+        found += [Outcome(f"regression: {code}", "fail", "new, or more severe than before") for code in regressions]
+    return found
+
+
+REPORT = Report(document, data, outcomes)
