@@ -1,0 +1,36 @@
+"""The static checks as a job, so that a score can be recomputed from the log."""
+
+from typing import Any
+
+from harness.events import Frozen
+from harness.grading.evidence import Evidence
+from harness.grading.execution import Execution, execution
+from harness.grading.jobs import Grade, Grader
+from harness.grading.lint import lint
+from harness.grading.lint.result import LintResult, Policy
+
+TRIALS = "execution"
+"""The place at which the job cites every run of the skill that the log held."""
+
+
+class Plan(Frozen):
+    skill: str
+    """The snapshot's id."""
+    policy: Policy = Policy()
+
+
+class LintGrade(Grade):
+    result: LintResult
+    execution: Execution
+
+    def summary(self) -> dict[str, Any]:
+        return {"score": self.result.score, "failed": len(self.result.failures)}
+
+
+def grade(plan: Plan, evidence: Evidence) -> LintGrade:
+    result = lint(evidence.snapshot(plan.skill), spec_only=plan.policy.spec_only)
+    runs = execution(evidence.started.name, [*evidence.attempts(TRIALS)])
+    return LintGrade(verdict=plan.policy.verdict(result), result=result, execution=runs)
+
+
+GRADER = Grader("lint", 1, Plan, grade)
