@@ -83,8 +83,8 @@ class ApiJudge:
             return Reply(error=f"{cause}. {fix}" if fix else cause, lasting=bool(fix))
         except anthropic.APIConnectionError as error:
             return Reply(error=f"the API can't be reached: {error.__cause__ or error}")
-        except (httpx2.InvalidURL, UnicodeEncodeError) as error:
-            return Reply(error=f"ANTHROPIC_BASE_URL or the API key is malformed: {error}", lasting=True)
+        except httpx2.InvalidURL as error:
+            return Reply(error=f"ANTHROPIC_BASE_URL is malformed: {error}", lasting=True)
 
     def _reply(self, body: str) -> Reply:
         """Read from the raw body, because the SDK takes any 200 for a message, even a proxy's page."""

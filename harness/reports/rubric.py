@@ -1,0 +1,104 @@
+"""The report of `harness rubric`, and the audit's table for any report that has one."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from harness.grading.jobs import GradedJob
+from harness.grading.rubric.anti_patterns import AntiPattern
+from harness.grading.rubric.job import Plan, RubricGrade
+from harness.grading.rubric.scale import DIMENSIONS, WEIGHTS
+from harness.reports.document import (
+    VERDICT_TONES,
+    Block,
+    Cell,
+    Document,
+    Heading,
+    Items,
+    Outcome,
+    Paragraph,
+    Report,
+    Span,
+    Table,
+)
+from harness.reports.numbers import dollars, percent, plural
+from harness.specs.scores import JUDGE
+
+Job = GradedJob[Plan, RubricGrade]
+
+
+def audit_table(items: Sequence[AntiPattern]) -> Table:
+    rows: list[list[Cell]] = [
+        [item.title, Span(item.verdict, VERDICT_TONES[item.verdict]), item.decided_by, item.reason] for item in items
+    ]
+    return Table(["The skill", "Result", "By", "Why"], rows)
+
+
+def _score(value: float) -> str:
+    """With a third place where there is one: 0.695 must not read as the mark that it misses."""
+    return f"{value:.3f}".removesuffix("0")
+
+
+def _scores_table(grade: RubricGrade) -> Table:
+    columns = {evaluator.name: [*evaluator.scores.values(), evaluator.total] for evaluator in grade.evaluators}
+    values = [*columns.values()]
+    if len(values) > 1 and grade.dimensions and grade.score is not None:
+        values.append([*grade.dimensions.values(), grade.score])
+    labels = [*([name, percent(float(WEIGHTS[name]))] for name in DIMENSIONS), ["total", ""]]
+    rows = [[*label, *(_score(column[index]) for column in values)] for index, label in enumerate(labels)]
+    header = ["Dimension", "Weight", *columns, *["Mean"] * (len(columns) > 1)]
+    return Table(header, rows, numeric=range(1, len(header)))
+
+
+def _next_steps(job: Job) -> Iterator[str]:
+    grade = job.grade
+    if grade.revise:
+        yield f"Revise the skill's {grade.revise} first."
+    if failed := [item for item in grade.anti_patterns if item.verdict == "fail"]:
+        yield f"Mend the {plural(len(failed), 'anti-pattern')} above."
+    if grade.gaps:
+        disputed = not job.plan.rescore and any(JUDGE in (gap.lowest, gap.highest) for gap in grade.gaps)
+        yield (
+            "Compare reasons, and have one evaluator score again" + " (the judge does with --rescore)" * disputed + "."
+        )
+    if len(grade.evaluators) == 1 and grade.tier != "simple":
+        yield "Add a second evaluator with --score or --scores."
+    if any(outcome.verdict == "error" for outcome in outcomes(job)):
+        yield "Repeat with a judge that can answer, or answer yourself with --judge human."
+    if grade.verdict == "pass":
+        yield "Approve."
+
+
+def document(job: Job) -> Document:
+    grade = job.grade
+    about = f"A {'new, ' * job.plan.new}{grade.tier} skill of {plural(grade.lines, 'line')}."
+    answers = job.evidence.answers.values()
+    if judges := sorted({answer.model or answer.judge for answer in answers}):
+        costs = [answer.cost_usd for answer in answers if answer.cost_usd is not None]
+        about += f" Judge: {', '.join(judges)}" + (f", for {dollars(sum(costs))}." if costs else ".")
+    blocks: list[Block] = [Paragraph(about), *([_scores_table(grade)] if grade.evaluators else [])]
+    rows: list[list[Cell]] = [[c.name, Span(c.verdict, VERDICT_TONES[c.verdict]), c.reason] for c in grade.conditions]
+    blocks.append(Table(["Condition", "Result", "Why"], rows))
+    reasons = [
+        f"{dimension} ({evaluator.name}): {reason}"
+        for dimension in DIMENSIONS
+        for evaluator in grade.evaluators
+        if (reason := evaluator.reasons[dimension])
+    ]
+    blocks += [Heading("Reasons"), Items(reasons)] if reasons else []
+    blocks += [Heading("Anti-patterns"), audit_table(grade.anti_patterns)]
+    blocks += [Heading("Recommendation"), Items(list(_next_steps(job)))]
+    return Document(f"Rubric: {job.plan.name}", blocks, grade.verdict)
+
+
+def data(job: Job) -> dict[str, Any]:
+    return {"skill": job.plan.name, **job.grade.model_dump(mode="json")}
+
+
+def outcomes(job: Job) -> list[Outcome]:
+    return [
+        *(Outcome(condition.name, condition.verdict, condition.reason) for condition in job.grade.conditions),
+        *(Outcome(item.title, item.verdict, item.reason) for item in job.grade.anti_patterns),
+    ]
+
+
+REPORT = Report(document, data, outcomes)
