@@ -102,7 +102,7 @@ def serve(log: Log, pick_run: Callable[[], str]) -> None:
     server = memory_server(LoggedNamespace(log, pick_run))
 
     async def run() -> None:
-        async with stdio_server() as streams:
-            await server.run(*streams, server.create_initialization_options())
+        async with stdio_server() as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
 
     asyncio.run(run())

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from harness.errors import BadInput
 from harness.events import RunFinished, TrialStarted
-from harness.reports.document import Code, Document, Heading, Paragraph
+from harness.reports.document import Block, Code, Document, Heading, Paragraph
 from harness.store.log import Log
 from harness.text.jsonio import to_json
 
@@ -37,7 +37,7 @@ class Invitation:
 
     @property
     def document(self) -> Document:
-        blocks = [
+        blocks: list[Block] = [
             Paragraph(f"Run {self.run_id} is open, on the namespace {self.namespace}."),
             Heading("1. Add this server to your MCP client"),
             Code(to_json(self.mcp_config, indent=True).decode(), "json"),
@@ -120,8 +120,8 @@ def _open_trial(log: Log, name: str) -> str:
 
 def _current_run(log: Log) -> str:
     """An older run that is still open was abandoned, or has a client of its own, so it is never joined."""
-    run_id, _ = next(_manual_runs(log, None, None, None), (None, None))
-    return run_id if run_id and _is_open(log, run_id) else log.start(_started("", None, None))
+    newest = _manual_ids(log, None, limit=1)
+    return newest[0] if newest and _is_open(log, newest[0]) else log.start(_started("", None, None))
 
 
 def _started(task: str, namespace: str | None, remote: "Loom | None", prompt: str | None = None) -> TrialStarted:
@@ -132,12 +132,15 @@ def _store(remote: "Loom | None") -> str:
     return f"{remote.url} {remote.org}" if remote else _EMBEDDED
 
 
+def _manual_ids(log: Log, remote: "Loom | None", limit: int = -1) -> list[str]:
+    return log.run_ids("trial", limit=limit, runner=RUNNER, **{"setup.memory": _store(remote)})
+
+
 def _manual_runs(
     log: Log, remote: "Loom | None", task: str | None, namespace: str | None
 ) -> Iterator[tuple[str, TrialStarted]]:
     """Newest first. A run that the server opened by itself has no task and no namespace, and fits any."""
-    fields: dict[str, Any] = {"runner": RUNNER, "setup.memory": _store(remote)}
-    for run_id in log.run_ids("trial", **fields):
+    for run_id in _manual_ids(log, remote):
         started = log.rows("run_id = ? AND seq = 1", (run_id,))[0].as_event(TrialStarted)
         pairs = ((task, started.name), (namespace, started.namespace))
         if not started.namespace or all(wanted in (None, own) for wanted, own in pairs):
