@@ -5,17 +5,20 @@ from pathlib import Path
 
 import click
 
-from harness.cli.options import db_option, json_option, junit_option
+from harness.cli.options import FOLDER, db_option, json_option, junit_option
 from harness.cli.output import exit_with, print_document, print_json
 
 
 @click.command()
 @click.argument("runs", nargs=-1, metavar="[RUN]...")
 @click.option("--check", is_flag=True, help="Exit 1 if a grade differs from the recorded one.")
+@click.option("--out-dir", type=FOLDER, help="Write each job's result files again, to this folder.")
 @junit_option
 @json_option
 @db_option
-def regrade(runs: tuple[str, ...], check: bool, junit: Path | None, as_json: bool, db: Path) -> None:
+def regrade(
+    runs: tuple[str, ...], check: bool, out_dir: Path | None, junit: Path | None, as_json: bool, db: Path
+) -> None:
     """Recompute grades from the log alone: no agent, no judge, no other file.
 
     A RUN is a job, a trial (for the jobs that grade it) or `last`. The default is every job.
@@ -28,6 +31,8 @@ def regrade(runs: tuple[str, ...], check: bool, junit: Path | None, as_json: boo
     listed = []
     for result in workflow.regrade(db, runs, with_results=as_json and (bool(runs) or not check)):
         counts[result.outcome] += 1
+        if out_dir:
+            workflow.write_again(db, result.job_id, out_dir)
         if result.outcome != "same" or as_json or junit or counts["same"] <= report.SAME_SHOWN:
             listed.append(result)
     if not counts:

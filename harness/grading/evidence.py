@@ -52,6 +52,7 @@ class Evidence:
         self._commands: dict[tuple[str | None, str], CommandRan] = {}
         self._observed: dict[str, Observed] = {}
         self._declined: dict[str, Declined] = {}
+        self._met: list[Declined] = []
         self._asked_now: set[str] = set()
         self._index()
 
@@ -83,6 +84,7 @@ class Evidence:
 
     def _missing(self, request: Request, attempt: Trial | None = None) -> Missing:
         if declined := self._declined.get(request.place):
+            self._met.append(declined)
             return Missing(declined.reason, declined.cause, attempt)
         if self._final:
             return Missing((attempt and attempt.error) or "it was not recorded", attempt=attempt)
@@ -93,6 +95,11 @@ class Evidence:
         """Go on only once all that was asked for has come or been declined. Call it before a decision to ask more."""
         if self.wanted:
             raise Unsettled
+
+    @property
+    def exhausted(self) -> Declined | None:
+        """The refusal, for want of time or money, of something that this pass has asked for."""
+        return next((declined for declined in self._met if declined.cause in ("time", "budget")), None)
 
     def snapshot(self, snapshot_id: str) -> Snapshot:
         """One of the snapshots that the job was started with."""

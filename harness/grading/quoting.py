@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from harness.grading.trial import ToolCall, Trial
 from harness.snapshot import File
@@ -43,8 +43,7 @@ def trial_material(trial: Trial) -> str:
     if trial.outputs:
         parts += _files("output-file", dict(sorted(trial.outputs.files.items())), trial.outputs.omitted, OUTPUTS_CHARS)
     if calls := [call for call in trial.tool_calls if not _tells_the_arm(call, trial.started.skill)]:
-        lines = [*map(_call_line, calls[:CALLS]), *[f"[{len(calls) - CALLS} more calls]"] * (len(calls) > CALLS)]
-        parts.append(quoted("tool-calls", "\n".join(lines)))
+        parts.append(quoted("tool-calls", call_lines(calls)))
     return "\n\n".join(parts)
 
 
@@ -70,6 +69,10 @@ def _why_unshown(file: File, room: int) -> str | None:
 def _tells_the_arm(call: ToolCall, skill: str | None) -> bool:
     path = str(call.argument("file_path", "path"))
     return bool(call.skills) or (skill is not None and f"/skills/{skill}/" in path)
+
+
+def call_lines(calls: Sequence[ToolCall]) -> str:
+    return "\n".join([*map(_call_line, calls[:CALLS]), *[f"[{len(calls) - CALLS} more calls]"] * (len(calls) > CALLS)])
 
 
 def _call_line(call: ToolCall) -> str:

@@ -3,7 +3,7 @@
 Every string in here is plain text, and may have come from an agent: renderers escape all of it.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -86,3 +86,5 @@ class Report:
     data: Callable[[Any], dict[str, Any]]
     """The fields of `--json`, besides `job_id`, `verdict` and `heads`."""
     outcomes: Callable[[Any], Sequence[Outcome]]
+    files: Callable[[Any], Mapping[str, bytes]] = lambda _: {}
+    """Its result files, by path under the output folder."""

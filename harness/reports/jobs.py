@@ -1,6 +1,6 @@
 """Any job's report, in each form. The module `harness.reports.<grader>` has the `REPORT` of that kind of job."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib import import_module
 from typing import Any
 
@@ -20,6 +20,10 @@ def document(job: GradedJob[Any, Any]) -> Document:
 def data(job: GradedJob[Any, Any]) -> dict[str, Any]:
     """What `--json` prints and a result file holds."""
     return {"job_id": job.id, "verdict": job.grade.verdict, **_report(job).data(job), "heads": job.evidence.heads}
+
+
+def files(job: GradedJob[Any, Any]) -> Mapping[str, bytes]:
+    return _report(job).files(job)
 
 
 def suite(job: GradedJob[Any, Any]) -> tuple[str, Sequence[Outcome]]:

@@ -7,9 +7,11 @@ from pathlib import Path
 
 from harness.errors import BadInput
 from harness.events import Graded, TrialCited
+from harness.grading.jobs import grade_job
 from harness.grading.regrade import Regraded, regrade_job
 from harness.reports import jobs as reports
 from harness.store.log import Log
+from harness.workflows.results import write_results
 
 _BATCH = 100
 _WORTH_FORKING = 400
@@ -43,6 +45,12 @@ def regrade(db: Path, names: Sequence[str], *, with_results: bool) -> Iterator[R
     with ProcessPoolExecutor(min(cores, 8), get_context("fork")) as pool:
         for results in pool.map(work, [batches[0][1:], *batches[1:]]):
             yield from results
+
+
+def write_again(db: Path, job_id: str, folder: Path) -> list[Path]:
+    """Make a job's result files again."""
+    with Log(db) as log:
+        return write_results(grade_job(log.read(job_id), log.read), folder)
 
 
 def _regrade_batch(db: Path, with_results: bool, job_ids: Sequence[str]) -> list[Regraded]:
