@@ -104,7 +104,7 @@ def keyboard_reads(source: str) -> set[int]:
     """The offset of each `read` or `select` command that takes the script's own input, or the terminal's."""
     script, from_terminal, previous = _Script(), set(), ""
     for offset, token in _tokens(source):
-        if token == "{" and previous == ")":  # a function's body
+        if token == "{":  # as a word of its own it opens a block, also after a function's name
             script.take(offset, ";")
         if token == "/dev/tty" and previous == "<":
             from_terminal.update(script.blocks[-1].current)
