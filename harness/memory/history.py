@@ -1,6 +1,5 @@
 """What an agent did to its memory, and what that left. Calls are numbered from 1, the refused ones too."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -11,10 +10,6 @@ from harness.memory.operations import Refused
 from harness.memory.stores import recognize
 from harness.memory.stores.base import Call, Store
 from harness.memory.stores.loom import Loom
-
-_FAILURE = re.compile(r"""\s*(?:\{\s*"result":\s*")?(?:#+ *)?(?:Error\b|\w+ Failed\b|\{\s*\\?"error\\?":\s*\\?["{])""")
-"""Several servers report a refusal as the text of a successful result."""
-_READS = ("Read", "Grep", "view", "read_note", "memory_get", "get_memory")
 
 
 class Step(NamedTuple):
@@ -76,10 +71,10 @@ class History:
         kind, tool, arguments = found
         self.seqs.append(seq)
         try:
-            if output is None or (_FAILURE.match(output) and not _is_read(tool, arguments)):
+            if output is None or (call := Call(len(self.seqs), tool, arguments, output)).reports_failure:
                 raise Refused("the call did not succeed")
             store = self.store(kind)
-            for op, body in store.changes(Call(len(self.seqs), tool, arguments, output)):
+            for op, body in store.changes(call):
                 self._apply(store, step := Step(op, body, at))
                 self.steps.append(step)
         except Refused as refusal:
@@ -93,8 +88,3 @@ class History:
             self.recalls[store].append(Recall(step.at, keys))
         elif kind == "search":
             self.recalls[store].append(Recall(step.at, None))
-
-
-def _is_read(tool: str, arguments: Body) -> bool:
-    """A read's output is stored text, which may well start with the word "Error"."""
-    return tool.endswith(_READS) or arguments.get("command") in _READS

@@ -19,7 +19,7 @@ class Operation:
     schema: Schema
 
 
-_TYPES: dict[str, type] = {"string": str, "integer": int, "boolean": bool, "array": list, "object": dict}
+_TYPES: dict[str, Any] = {"string": str, "integer": int, "boolean": bool, "array": list, "object": dict}
 
 
 def check(schema: Schema, value: Any, name: str = "body") -> None:

@@ -54,8 +54,8 @@ class _Inputs:
     def __init__(self, options: AuditOptions) -> None:
         self.options = options
         self.brief = None if options.task is None else _read_brief(options.task)
-        self.task = self.brief and self.brief.header.task
-        self.namespace = options.namespace or (self.brief and self.brief.namespace)
+        self.task = self.brief.header.task if self.brief else None
+        self.namespace = options.namespace or (self.brief.namespace if self.brief else None)
         self._baseline = _read_baseline(options, self.task)
         self._auditors = tuple(plugins.installed("auditors"))
         if taken := [name for name in self._auditors if name in RULES]:
@@ -82,7 +82,7 @@ class _Inputs:
         return fresh_name(namespace)
 
     def plan(self, runner: str, runs: int, **more: Any) -> AuditPlan:
-        header = self.brief and self.brief.header
+        header = self.brief.header if self.brief else None
         return AuditPlan(
             task=self.task,
             runner=runner,

@@ -56,6 +56,7 @@ class Comparison(Frozen):
 
 def read_baseline(data: Any, source: Any, task: str | None) -> list[Reading]:
     """The runs with a verdict in a result file, ours or Loom's."""
+    runs: list[Any]
     match data:
         case {"score": {"findings": findings}, "shape": shape}:
             runs = [{"findings": findings, "shape": shape}]

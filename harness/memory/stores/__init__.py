@@ -30,4 +30,4 @@ def recognize(name: str, arguments: Body, folder: str | None) -> tuple[type[Stor
         return None
     if tool == "delete_entities" and "entityNames" not in arguments:  # two stores have a tool of this name
         store = Mem0
-    return store and (store, tool, arguments)
+    return (store, tool, arguments) if store else None

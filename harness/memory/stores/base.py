@@ -1,5 +1,6 @@
 """What a memory store is to the audit: a namespace, and a way to read its tool calls as operations on that."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, Literal, NamedTuple
 
@@ -17,10 +18,12 @@ Change = tuple[str, Body]
 
 NO_INDEX: Exemptions = {"index": "has no index", "pointers": "has no index"}
 ROWS_ONLY: Exemptions = {"versions": "keeps no versions", "parts": "has only rows"}
+_FAILURE = re.compile(r'(?:\{\s*"result":\s*")?(?:#+ *)?(?:Error\b|\w+ Failed\b)')
+_READS = ("Read", "Grep", "view", "read_note", "memory_get", "get_memory")
 
 
 class Call(NamedTuple):
-    """A tool call that succeeded."""
+    """A tool call that returned without an error."""
 
     number: int
     tool: str
@@ -35,6 +38,13 @@ class Call(NamedTuple):
         if isinstance(reply, dict) and list(reply) == ["result"]:
             return json_in(reply["result"]) if isinstance(reply["result"], str) else reply["result"]
         return reply
+
+    @property
+    def reports_failure(self) -> bool:
+        """basic-memory and mem0 refuse in an ordinary result. But a read gives stored text, which may say anything."""
+        if _FAILURE.match(self.output):
+            return not self.tool.endswith(_READS) and self.arguments.get("command") not in _READS
+        return "error" in self.output and isinstance(reply := self.reply, dict) and bool(reply.get("error"))
 
 
 class Pointer(NamedTuple):
