@@ -17,6 +17,8 @@ Record = dict[str, Any]
 ParentOf = Callable[[Record], str | None]
 
 CHUNK_BYTES = limits.MB
+_PREAMBLE_LINES = 200
+"""Lines of other text before the first record. A file with more is no transcript."""
 _BOM = b"\xef\xbb\xbf"
 _DOCUMENT_START = re.compile(rb"\[\s*(?:\{|$)|\{$")
 
@@ -97,6 +99,8 @@ class SourceFile:
     def _records(self, unreadable: list[int]) -> Iterator[Record]:
         begun, broken = False, None
         for number, line in self._lines():
+            if not begun and len(unreadable) > _PREAMBLE_LINES:
+                return
             bare = line.removeprefix(_BOM).strip()
             if not begun and _DOCUMENT_START.match(bare):
                 yield from self._document()

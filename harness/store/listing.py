@@ -1,4 +1,4 @@
-"""The newest runs, a line each. It reads a few rows of each run and no blob, so a large log lists as fast as a small one."""
+"""The newest runs, a line each. It reads a few rows of each, so a large log lists as fast as a small one."""
 
 import heapq
 from collections.abc import Iterator

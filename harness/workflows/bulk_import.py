@@ -10,7 +10,7 @@ from harness.errors import BadInput
 from harness.events import RunFinished, SourceRead, TrialStarted
 from harness.store.exchange import import_export, is_export
 from harness.store.log import Log
-from harness.workflows.imports import Transcript, UnknownFormat, find_transcript, store_transcript
+from harness.workflows.imports import Transcript, UnknownFormat, find_transcript, known_formats, store_transcript
 
 SUFFIXES = (".json", ".jsonl", ".ndjson", ".gz", ".zst")
 """What is looked at in a folder. A file that is named may be called anything."""
@@ -43,9 +43,9 @@ def _files(folder: Path) -> Iterator[Path]:
 
 
 def _sort_out(paths: Sequence[Path], result: Imports) -> tuple[list[Path], list[Transcript]]:
-    """The exports and the transcripts. A subagent's file or a continuation is part of another, and no run of its own."""
+    """The exports and the transcripts. A subagent's file or a continuation is part of another's run."""
     sources, exports, transcripts, problems = Sources(), [], [], {}
-    for path in dict.fromkeys(file for path in paths for file in (_files(path) if path.is_dir() else [path])):
+    for path in dict.fromkeys(file for given in paths for file in (_files(given) if given.is_dir() else [given])):
         try:
             if path.is_file() and is_export(path):
                 exports.append(path)
@@ -107,7 +107,7 @@ def import_paths(db: Path, paths: Sequence[Path]) -> Imports:
                         raise
                     result.errors.append(error)
     elif not result.errors:
-        raise UnknownFormat(paths[0], "holds no file in a known format")
+        raise UnknownFormat("holds no file in a known format", source=paths[0], fix=known_formats())
     return result
 
 

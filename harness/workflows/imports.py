@@ -22,10 +22,12 @@ _CUT_OFF = {"status": "interrupted", "reason": "the file's last line is cut off"
 
 
 class UnknownFormat(BadInput):
-    def __init__(self, path: Path, cause: str = "is in no known format") -> None:
-        known = "".join(f"\n  {one.name}: {one.description}" for one in formats())
-        fix = f"The formats are:{known}\n  log-export: what `harness log export` writes"
-        super().__init__(cause, source=path, fix=fix)
+    """A file that can be read, but is no transcript."""
+
+
+def known_formats() -> str:
+    known = "".join(f"\n  {one.name}: {one.description}" for one in formats())
+    return f"The formats are:{known}\n  log-export: what `harness log export` writes"
 
 
 @dataclass(frozen=True)
@@ -45,17 +47,18 @@ class Transcript:
         return sum(file.size for file in self.files)
 
 
-def session_key(format_: Format, recognised: dict[str, object]) -> str:
-    return digest([format_.name, format_.identity(recognised)])
-
-
 def find_transcript(path: Path, sources: Sources | None = None) -> Transcript:
     """Tell a file's format, and find the other files of its run."""
     file = (sources or Sources()).file(path)
-    found = recognise(file)
+    try:
+        found = recognise(file)
+    except BadInput as error:
+        raise BadInput(error.cause, source=path, line=error.line, fix=f"{error.fix} {known_formats()}") from error
     if found is None:
-        raise UnknownFormat(path)
-    return Transcript(file, found[0], session_key(*found), cast(list[SourceFile], [*found[0].parts(file)]))
+        raise UnknownFormat("is in no known format", source=path, fix=known_formats())
+    its_format, record = found
+    session = digest([its_format.name, its_format.identity(record)])
+    return Transcript(file, its_format, session, cast(list[SourceFile], [*its_format.parts(file)]))
 
 
 def import_transcript(log: Log, path: Path) -> str:

@@ -73,7 +73,7 @@ def export(names: tuple[str, ...], output: Path | None, as_replay: bool, as_json
         if as_replay:
             from harness.workflows.replays import replay_lines
 
-            file.writelines(replay_lines(log.read(run_ids[0])))
+            file.write(replay_lines(log.read(run_ids[0])))
         else:
             run_ids = exchange.with_related(log, run_ids) if names else sorted(log.run_ids())
             with exchange.compressing(file, output.name if output else "") as compressed:
