@@ -65,6 +65,7 @@ _OPTIONS = [
     click.option("--with-plugin", type=PATH, help="Put this plugin's scripts and other plain files around the skill."),
     click.option("--env", multiple=True, metavar="NAME", help="Pass this variable on to the agent. Repeatable."),
     click.option("--prices", type=FILE, help="Your own prices by model, for models that have none or others."),
+    click.option("--scheduler", metavar="ADDRESS", help="Run the agents on the workers of this Dask scheduler."),
 ]
 
 

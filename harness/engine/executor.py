@@ -3,11 +3,11 @@
 import threading
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from harness.effects.folders import write_snapshot
 from harness.effects.prices import Prices
@@ -15,7 +15,7 @@ from harness.effects.workspace import scratch
 from harness.engine.executor_pool import Pool, ending_on_signals
 from harness.engine.executor_secrets import revealed, revealed_request
 from harness.engine.job import Job
-from harness.errors import HarnessError
+from harness.errors import BadInput, HarnessError
 from harness.events import SnapshotStored, TrialStarted
 from harness.grading.requests import CommandRequest, TrialRequest
 from harness.grading.trial import Trial
@@ -27,6 +27,9 @@ from harness.runners.table import make_runner
 from harness.store.log import Log
 from harness.text.jsonio import digest
 from harness.text.secrets import map_strings
+
+if TYPE_CHECKING:
+    from harness.engine.cluster import Cluster
 
 PAUSES_S = (1.0, 2.0)
 """Before each further attempt at a place that met a passing fault."""
@@ -44,7 +47,8 @@ class Executor:
         self._runner = make_runner(agent)
         self._equipment = load_equipment(agent)
         self._prices = Prices.load(agent.prices)
-        self._jobs = 1 if folder else agent.jobs or DEFAULT_JOBS
+        if folder and agent.scheduler:
+            raise BadInput("a cluster's workers can't work in a folder of this machine", fix="Leave --scheduler out.")
         self._exits = ExitStack()
         self._lock = threading.Lock()
         # By model, since a model that doesn't exist is no reason to stop trying the others.
@@ -60,12 +64,26 @@ class Executor:
         self._exits.close()
 
     @cached_property
+    def _cluster(self) -> "Cluster | None":
+        if not self.agent.scheduler:
+            return None
+        try:
+            from harness.engine.cluster import Cluster
+        except ImportError as error:
+            raise BadInput("--scheduler needs Dask", fix="Install `skill-ledger[dask]`.") from error
+        return self._exits.enter_context(closing(Cluster(self.agent.scheduler)))
+
+    @property
+    def _jobs(self) -> int:
+        return 1 if self._folder else self.agent.jobs or (self._cluster and self._cluster.slots) or DEFAULT_JOBS
+
+    @cached_property
     def conditions(self) -> dict[str, Any]:
         """All about the agent that could change what it does, as JSON without credentials."""
         agent = self.agent
         found = {
             "runner": agent.runner,
-            **self._runner.conditions(),
+            **(self._cluster.conditions(self._runner) if self._cluster else self._runner.conditions()),
             "model": agent.model,
             "tools": sorted(agent.allow_tools),
             **self._equipment.conditions,
@@ -150,7 +168,7 @@ class Executor:
     def _try(self, job: Job, place: str, attempt: Attempt, cancel: threading.Event) -> Trial:
         with self._lock:
             job.agent_runs += 1
-        run_id = run_attempt(attempt, self.log, cancel)
+        run_id = (self._cluster.run_attempt if self._cluster else run_attempt)(attempt, self.log, cancel)
         job.cite(place, run_id)
         return job.trial(run_id)
 

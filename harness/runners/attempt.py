@@ -24,6 +24,7 @@ from harness.runners.equipment import Equipment
 from harness.runners.options import DEFAULT_MAX_TURNS, DEFAULT_TIMEOUT_S
 from harness.runners.shell import run_command
 from harness.snapshot import Snapshot
+from harness.specs.mocks import parse_mocks
 from harness.store.log import Log
 from harness.text.jsonio import to_json
 
@@ -61,9 +62,7 @@ class Attempt:
 
 def run_attempt(attempt: Attempt, log: Log, cancel: threading.Event) -> str:
     """Returns the finished run's id."""
-    log.masker.add(*attempt.secrets, *attempt.equipment.secrets)
-    run_id = log.start(attempt.started)
-    steps = _Steps(attempt, log, run_id, cancel)
+    steps = _Steps(attempt, log, cancel)
     try:
         with scratch() as root:
             steps.take(root)
@@ -73,13 +72,18 @@ def run_attempt(attempt: Attempt, log: Log, cancel: threading.Event) -> str:
         steps.fail(f"the runner broke down: {error!r}")
         raise
     finally:
-        log.append(run_id, steps.ending)
-    return run_id
+        steps.emit([steps.ending])
+    return steps.run_id
 
 
 class _Steps:
-    def __init__(self, attempt: Attempt, log: Log, run_id: str, cancel: threading.Event) -> None:
-        self.attempt, self.request, self.log, self.run_id, self.cancel = attempt, attempt.request, log, run_id, cancel
+    def __init__(self, attempt: Attempt, log: Log, cancel: threading.Event) -> None:
+        self.attempt, self.request, self.log, self.cancel = attempt, attempt.request, log, cancel
+        self.login = attempt.runner.login()
+        remote = secrets_in(attempt.memory and attempt.memory.server)
+        self.secrets = {*attempt.secrets, *attempt.equipment.secrets, *self.login.secrets, *remote}
+        log.masker.add(*self.secrets)
+        self.run_id = log.start(attempt.started)
         self.ending = INTERRUPTED
 
     def fail(self, reason: str) -> None:
@@ -114,7 +118,7 @@ class _Steps:
 
     def set_stage(self, root: Path) -> Stage:
         request, equipment = self.request, self.attempt.equipment
-        plugin, workspace = root / PLUGIN, self.attempt.folder or root / "workspace"
+        home, plugin, workspace = root / "home", root / PLUGIN, self.attempt.folder or root / "workspace"
         if not self.attempt.folder:
             write_snapshot(request.files, workspace)
         if equipment.plugin:
@@ -129,13 +133,13 @@ class _Steps:
             timeout_s=request.timeout_s or DEFAULT_TIMEOUT_S,
             tools=request.tools,
             root=root,
-            home=root / "home",
+            home=home,
             workspace=workspace,
             plugin=plugin,
             skill=plugin / "skills" / _folder_name(request.skill) if request.skill else None,
             servers=self.servers(root),
-            env={**fresh_environment(root / "home"), **equipment.env},
-            masker=self.log.masker,
+            env={**fresh_environment(home), **self.login.carry_into(home), **equipment.env},
+            login=self.login,
             emit=self.emit,
             cancel=self.cancel,
         )
@@ -144,13 +148,16 @@ class _Steps:
         servers = dict(self.attempt.equipment.servers)
         if self.request.namespace and self.attempt.memory:
             servers[MEMORY_SERVER] = self.attempt.memory.server
-            self.log.masker.add(*secrets_in(self.attempt.memory.server))
         elif self.request.namespace and not servers:
             db = str(self.log.path.absolute())
-            servers[MEMORY_SERVER] = _own_server("harness", "memory", "serve", "--db", db, "--run", self.run_id)
-        for number, (name, tools) in enumerate(self.request.mocks.items()):
+            # The server appends by itself, so it must know each secret that the agent could hand it.
+            to_mask = {f"HARNESS_SECRET_{number}": secret for number, secret in enumerate(self.secrets)}
+            servers[MEMORY_SERVER] = _own_server("harness", "memory", "serve", "--db", db, "--run", self.run_id) | {
+                "env": to_mask
+            }
+        for number, (name, files) in enumerate(self.request.mocks.items()):
             mocks = root / f"mocks-{number}.json"
-            mocks.write_bytes(to_json(dict(tools)))
+            mocks.write_bytes(to_json([tool.model_dump() for tool in parse_mocks(name, files)]))
             servers[name] = _own_server("harness.runners.mock_server", str(mocks))
         return servers
 

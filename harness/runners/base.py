@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from harness.effects import process
-from harness.effects.logins import write_private
+from harness.effects.logins import Login, write_private
 from harness.events import Event, RunFinished, Usage
 from harness.text import limits
 from harness.text.jsonio import to_json
-from harness.text.secrets import Masker
 
 INTERRUPTED = RunFinished(status="interrupted", reason="it was stopped before it had finished")
 
@@ -36,9 +35,9 @@ class Stage:
     servers: Mapping[str, Mapping[str, Any]]
     """MCP servers by name, each as in an `mcp.json`."""
     env: Mapping[str, str]
-    """The fresh home's variables, and those of `--env`."""
-    masker: Masker
-    """Is to be told of each credential before the agent gets it."""
+    """The fresh home's variables, the login's, and those of `--env`."""
+    login: Login
+    """Its files are in the home, and its secrets are masked in all that is emitted."""
     emit: Callable[[Sequence[Event]], None]
     cancel: threading.Event
     totals: dict[str, Usage] = field(default_factory=dict)
@@ -80,6 +79,9 @@ class Runner(Protocol):
 
     def conditions(self) -> dict[str, Any]:
         """Whatever makes this agent differ from another of its kind, such as its version. Part of each trial's key."""
+
+    def login(self) -> Login:
+        """The user's credentials for the agent, as they are now on this machine."""
 
     def run(self, stage: Stage) -> RunFinished:
         """Run the agent, emit what it does as that happens, and return how it ended."""

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-from harness.effects.logins import claude_login, write_private
-from harness.events import AgentStarted, Event, RunFinished, Usage
+from harness.effects.logins import Login, claude_login, write_private
+from harness.events import AgentStarted, Event, RunFinished, SkillLoaded, Usage
 from harness.runners.base import Stage, lasting
 from harness.runners.options import AgentOptions
 from harness.runners.program import Program
@@ -43,19 +44,20 @@ class ClaudeCode:
     def conditions(self) -> dict[str, Any]:
         return {"version": CLAUDE.version(), "endpoint": claude_login().endpoint}
 
+    def login(self) -> Login:
+        return claude_login()
+
     def run(self, stage: Stage) -> RunFinished:
         if not CLAUDE.path:
             return lasting(CLAUDE.missing)
-        login = claude_login()
-        stage.masker.add(*login.secrets)
-        env = {**_ENVIRONMENT, **login.carry_into(stage.home)}
+        stage = _with_slash_command(stage)
         _pass_instructions(stage)
         watch = _Watch(stage)
-        ending = CLAUDE.stream(stage, _arguments(stage), env, ClaudeStream(), watch.see)
+        ending = CLAUDE.stream(stage, _arguments(stage), _ENVIRONMENT, ClaudeStream(), watch.see)
         if ending.status == "timeout" and watch.retrying:  # the time went on the service, not on the agent
             return watch.retrying.model_copy(update={"usage": ending.usage})
-        if ending.fault == "lasting" and login.problem:
-            return ending.model_copy(update={"reason": f"{ending.reason}\n{login.problem}"})
+        if ending.fault == "lasting" and stage.login.problem:
+            return ending.model_copy(update={"reason": f"{ending.reason}\n{stage.login.problem}"})
         return ending
 
 
@@ -76,6 +78,15 @@ def _arguments(stage: Stage) -> list[str]:
         *([f"--plugin-dir={stage.plugin}"] if stage.plugin.exists() else []),
         *([f"--model={stage.model}"] if stage.model else []),
     ]
+
+
+def _with_slash_command(stage: Stage) -> Stage:
+    """A prompt that opens with `/skill` or `/plugin:skill` loads that skill, and the stream shows nothing of it."""
+    found = re.match(r"/(?:[\w.-]+:)?(\w[\w.-]*)(?!\S)", stage.prompt)
+    if not found or not (stage.plugin / "skills" / found[1]).is_dir():
+        return stage
+    stage.emit([SkillLoaded(name=found[1])])
+    return replace(stage, prompt=f"/{stage.plugin.name}:{found[1]}{stage.prompt[found.end() :]}")
 
 
 def _pass_instructions(stage: Stage) -> None:

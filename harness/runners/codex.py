@@ -1,21 +1,29 @@
 """Codex as an agent: in its own sandbox, with the staged skills and servers, and nothing of the user's."""
 
 import json
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from harness.effects.logins import Login, codex_login, write_private
-from harness.events import Event, RunFinished, ToolCalled
+from harness.effects.sources import Sources
+from harness.errors import BadInput
+from harness.events import Event, ModelCalled, RunFinished, SkillLoaded, ToolCalled, ToolReturned
 from harness.runners.base import Stage, lasting
 from harness.runners.options import AgentOptions
 from harness.runners.program import Program
 from harness.transcripts.base import Record
 from harness.transcripts.codex_exec import CodexExec
+from harness.transcripts.codex_rollout import FORMAT as ROLLOUT
+from harness.transcripts.fields import mapping
 
 CODEX = Program("codex", "@openai/codex")
 
 _ARGUMENTS = ("exec", "--json", "--skip-git-repo-check", "--sandbox", "workspace-write", "-")
 _SERVER_START_SECONDS = 60
+_BLOCKED = re.compile("Read-only file system|Operation not permitted|Permission denied")
 
 
 class Codex:
@@ -26,32 +34,66 @@ class Codex:
         login = codex_login()
         return {"version": CODEX.version(), "endpoint": login.endpoint, "default_model": login.settings.get("model")}
 
+    def login(self) -> Login:
+        return codex_login()
+
     def run(self, stage: Stage) -> RunFinished:
         if not CODEX.path:
             return lasting(CODEX.missing)
-        login = codex_login()
-        if login.problem:
-            return lasting(login.problem)
-        stage.masker.add(*login.secrets)
+        if stage.login.problem:
+            return lasting(stage.login.problem)
         folder = stage.home / ".codex"
-        env = {**login.carry_into(stage.home), "CODEX_HOME": str(folder)}
-        settings = (f"{name} = {_toml(value)}\n" for name, value in _config(stage, login).items() if value is not None)
+        settings = (f"{name} = {_toml(value)}\n" for name, value in _config(stage).items() if value is not None)
         write_private(folder / "config.toml", "".join(settings).encode())
         if stage.plugin.exists():
             (stage.home / ".agents").symlink_to(stage.plugin)
+        failures: set[str] = set()
         calls = 0
 
         def limit_turns(_: Record, events: Sequence[Event]) -> RunFinished | None:
             """Codex has no such limit and doesn't show its turns, so each tool call counts as one."""
             nonlocal calls
+            failures.update(event.output for event in events if isinstance(event, ToolReturned) and event.is_error)
             calls += sum(isinstance(event, ToolCalled) for event in events)
             reason = f"it reached its limit of {stage.max_turns} turns"
             return RunFinished(status="max_turns", reason=reason) if calls > stage.max_turns else None
 
-        return CODEX.stream(stage, _ARGUMENTS, env, CodexExec(), limit_turns)
+        ending = CODEX.stream(stage, _ARGUMENTS, {"CODEX_HOME": str(folder)}, CodexExec(), limit_turns)
+        stage.emit(unseen := _unseen(_rollout(folder), failures))
+        # The stream's total leaves subagents out, so the requests count in its place.
+        return ending.model_copy(update={"usage": None}) if any(isinstance(e, ModelCalled) for e in unseen) else ending
 
 
-def _config(stage: Stage, login: Login) -> dict[str, Any]:
+def _rollout(folder: Path) -> list[Event]:
+    """The events of the run's own record, with its subagents'."""
+    with suppress(BadInput):
+        for source in Sources().glob(folder, "sessions/*/*/*/rollout-*.jsonl"):
+            if not mapping(source.first.get("payload")).get("parent_thread_id"):
+                return list(ROLLOUT.read(source))
+    return []
+
+
+def _unseen(rollout: Sequence[Event], failures: Collection[str]) -> list[Event]:
+    """What the stream leaves out: each request, a skill that the prompt named, subagents, and blocked calls."""
+    blocked = {
+        event.call_id
+        for event in rollout
+        if isinstance(event, ToolReturned) and event.is_error and event.output not in failures
+        if event.denied or _BLOCKED.search(event.output)
+    }
+    unseen: list[Event] = []
+    for event in rollout:
+        if isinstance(event, ToolReturned) and event.call_id in blocked:
+            unseen.append(event.model_copy(update={"denied": True}))
+        elif isinstance(event, ModelCalled | SkillLoaded) or (
+            isinstance(event, ToolCalled | ToolReturned) and (event.agent or event.call_id in blocked)
+        ):
+            unseen.append(event)
+    return unseen
+
+
+def _config(stage: Stage) -> dict[str, Any]:
+    login = stage.login
     allowed = {tool.partition("(")[0] for tool in stage.tools}
     own_skills = [path for name in (".agents", ".codex") for path in stage.workspace.glob(f"{name}/skills/**/SKILL.md")]
     return {
@@ -72,7 +114,7 @@ def _config(stage: Stage, login: Login) -> dict[str, Any]:
         },
         "project_root_markers": [],  # so that it looks for AGENTS.md and skills in no folder above the workspace
         "skills": {"bundled": {"enabled": False}, "config": [{"path": str(p), "enabled": False} for p in own_skills]},
-        "shell_environment_policy": {"exclude": [name for name in login.env if name not in stage.env]},
+        "shell_environment_policy": {"exclude": list(login.env)},
         # By default it may write anywhere under /tmp, where the other trials' workspaces are.
         "sandbox_workspace_write": {"exclude_slash_tmp": True, "network_access": "WebFetch" in allowed},
         "web_search": "live" if "WebSearch" in allowed else "disabled",

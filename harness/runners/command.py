@@ -6,7 +6,7 @@ import shlex
 from pathlib import Path
 from typing import Any, Literal
 
-from harness.effects.logins import secrets_in
+from harness.effects.logins import Login
 from harness.errors import BadInput
 from harness.events import Message, RunFinished, SourceRead
 from harness.runners.base import Stage, exited
@@ -29,9 +29,10 @@ class Command:
     def conditions(self) -> dict[str, Any]:
         return {"command": self._command}
 
+    def login(self) -> Login:
+        return Login(env={name: value for name, value in os.environ.items() if _LOGIN.fullmatch(name)})
+
     def run(self, stage: Stage) -> RunFinished:
-        login = {name: value for name, value in os.environ.items() if _LOGIN.fullmatch(name)}
-        stage.masker.add(*secrets_in(login))
         told = {
             "HARNESS_SKILL_DIR": stage.skill,
             "HARNESS_SKILLS_DIR": (stage.plugin / "skills").exists() and stage.plugin / "skills",
@@ -39,7 +40,7 @@ class Command:
             "HARNESS_MAX_TURNS": stage.max_turns,
             "HARNESS_MCP_CONFIG": stage.servers and stage.mcp_config(),
         }
-        env = login | {name: str(value) for name, value in told.items() if value}
+        env = {name: str(value) for name, value in told.items() if value}
         ended = stage.execute(["/bin/sh", "-c", self._anchored], env)
         reply = ended.stdout.decode(errors="replace").rstrip("\r\n")
         said = [Message(role="assistant", text=reply)] if reply and ended.stopped != "overflow" else []

@@ -1,0 +1,90 @@
+"""How the real programs' runs end: a fault is an error with its cause, and a limit is the agent's own failure."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from harness.grading.evidence import Missing
+from tests.runners.plans import is_alive, request, requests
+from tests.runners.test_isolation import both, shell
+from tests.support.command import write_files
+from tests.support.model_server import Step
+
+real = pytest.mark.usefixtures("real_agents")
+
+
+@pytest.mark.parametrize(("runner", "program"), [("claude-code", "claude"), ("codex", "codex")])
+def test_a_missing_program_stops_the_plan(run, runner, program):
+    done = run(*requests(5), runner=runner, jobs=1)
+
+    assert all(f"`{program}` is not on PATH" in result.reason for result in done.results)
+    assert done.job.agent_runs == 1
+
+
+@real
+@both
+def test_a_wrong_key_stops_the_plan(run, runner, model_server):
+    model_server.script = [Step("invalid key", status=401)]
+
+    done = run(*requests(5), runner=runner, jobs=1)
+
+    assert all(isinstance(result, Missing) and "401" in result.reason for result in done.results)
+    assert done.job.agent_runs == 1
+
+
+@real
+@both
+def test_a_rate_limit_is_tried_again_and_then_an_error(run, runner, model_server, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CODE_MAX_RETRIES", "0")
+    model_server.script = [Step("slow down", status=429)]
+
+    done = run(request(), runner=runner, env=("CLAUDE_CODE_MAX_RETRIES",))
+
+    assert "429" in done.first.reason
+    assert done.job.agent_runs == 3
+
+
+@real
+def test_time_spent_waiting_for_the_service_is_not_the_agents_time_out(run, model_server, monkeypatch):
+    monkeypatch.setattr("harness.engine.executor.PAUSES_S", ())
+    model_server.script = [Step("slow down", status=429, headers={"retry-after": "50"})]
+
+    done = run(request(), runner="claude-code", timeout_s=5)
+
+    assert "429" in done.first.reason
+    assert done.first.attempt.run.finished.fault == "passing"
+
+
+@real
+@both
+def test_a_server_that_fails_to_start_is_an_error(run, runner, model_server):
+    write_files(".", {"mcp.json": json.dumps({"mcpServers": {"store": {"command": "false"}}})})
+    model_server.script = [Step("Done.", delay=30)]
+
+    done = run(*requests(3, namespace="ops"), runner=runner, mcp_config=Path("mcp.json"), jobs=1)
+
+    assert all("store" in result.reason for result in done.results)
+    assert done.job.agent_runs == 1
+
+
+@real
+@both
+def test_running_out_of_turns_is_no_error(run, runner, model_server):
+    model_server.script = [shell(runner, "ls")]
+
+    trial = run(request(), runner=runner, max_turns=2).first
+
+    assert (trial.status, trial.error) == ("max_turns", None)
+    assert trial.usage.total > 0
+
+
+@real
+def test_a_time_out_ends_claudes_commands_and_keeps_what_it_spent(run, model_server):
+    model_server.script = [shell("claude-code", "echo $$ > pid; exec tail -f /dev/null")]
+
+    trial = run(request(), runner="claude-code", timeout_s=6, allow_tools=("Bash",), model="claude-sonnet-4-5").first
+
+    assert (trial.status, trial.error) == ("timeout", None)
+    assert not is_alive(trial.outputs.files["pid"].text)
+    assert trial.cost_usd > 0
