@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from harness.events import Frozen
+from harness.grading.evidence import Evidence
+from harness.grading.trial import Trial
 
 CheckVerdict = Literal["pass", "fail", "error"]
 
@@ -38,3 +40,12 @@ class CheckResult(Frozen):
     scored: bool = True
     """False for what counts in neither arm's score."""
     weight: float = 1
+
+
+@dataclass(frozen=True)
+class Scene:
+    """What a built-in check may look at."""
+
+    trial: Trial
+    evidence: Evidence
+    skill_name: str | None

@@ -289,6 +289,8 @@ class Judge(Assertion):
     """A judge finds that this sentence holds. A plain sentence in the list means the same."""
 
     value: Text
+    background: str = ""
+    """What a good result is like. The judge reads it, and gives no verdict on it."""
 
     def describe(self) -> str:
         return self.value

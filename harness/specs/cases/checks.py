@@ -1,19 +1,98 @@
-"""Reads a user's list of assertions."""
+"""Reads a user's list of assertions. Each item becomes a check or is refused; none is dropped."""
 
+from collections import Counter
+from difflib import SequenceMatcher
 from pathlib import PurePath
-from typing import Any
+from typing import Annotated, Any
 
-from harness.specs.cases.assertions import BUILT_IN
+from pydantic import Field
+
+from harness.errors import BadInput
+from harness.specs.cases.assertions import BUILT_IN, assertion_type
 from harness.specs.cases.model import Check
-from harness.specs.validate import validated
+from harness.specs.validate import Spec, line_of, validated
+from harness.text.jsonio import to_json
+
+Source = str | PurePath | None
+
+
+class Labels(Spec):
+    """The keys that any typed assertion may have."""
+
+    description: str = ""
+    weight: Annotated[float, Field(gt=0)] = 1
 
 
 def make_check(type: str, **args: Any) -> Check:
-    assertion = validated(BUILT_IN[type], args, None)
-    return Check(type=type, args=args, text=assertion.describe(), scored=type != "skill_fired")
+    """Raises `BadInput`, with no place in it, for fields that the type refuses."""
+    return typed_check(type, args)
 
 
-def read_checks(written: Any, source: str | PurePath | None) -> tuple[Check, ...]:
-    return tuple(
-        make_check("judge", value=item) if isinstance(item, str) else make_check(**item) for item in written or ()
+def typed_check(name: str, written: dict[str, Any]) -> Check:
+    kind = assertion_type(name)
+    assert kind is not None
+    labels = validated(Labels, {key: written[key] for key in Labels.model_fields if key in written}, None)
+    assertion = validated(kind, {k: v for k, v in written.items() if k not in ("type", *Labels.model_fields)}, None)
+    return Check(
+        type=name,
+        args=assertion.model_dump(mode="json", exclude_defaults=True),
+        text=" ".join(filter(None, [labels.description and f"{labels.description}:", *assertion.describe().split()])),
+        weight=labels.weight,
+        scored=name != "skill_fired",
     )
+
+
+def words(value: Any) -> str:
+    """A value as its author wrote it, near enough, for the judge."""
+    if isinstance(value, dict):
+        return "; ".join(f"{key}: {_nested(item)}" for key, item in value.items())
+    return _nested(value)
+
+
+def _nested(value: Any) -> str:
+    return value.strip() if isinstance(value, str) else to_json(value).decode()
+
+
+def type_name(written: Any) -> str:
+    return str(written).strip().lower().replace("-", "_").replace(" ", "_")
+
+
+def refuse_near_miss(name: str) -> None:
+    """One letter added, dropped, changed or moved is a slip. `contains_text` is another word, and is let through."""
+    for known in BUILT_IN:
+        differences = (Counter(name) - Counter(known)).total(), (Counter(known) - Counter(name)).total()
+        if name != known and max(differences) <= 1 and SequenceMatcher(None, name, known).ratio() >= 0.8:
+            raise BadInput(f"`{name}` is no assertion type", fix=f"Did you mean `{known}`?")
+
+
+def placed(error: BadInput, source: Source, line: int | None, within: str = "") -> BadInput:
+    """The error with a place, where it has none of its own."""
+    return BadInput(within + error.cause, source=source, line=error.line or line, fix=error.fix or "Mend that entry.")
+
+
+def read_check(item: Any) -> Check:
+    if isinstance(item, dict) and "type" in item:
+        name = type_name(item["type"])
+        if assertion_type(name):
+            return typed_check(name, item)
+        refuse_near_miss(name)
+    elif isinstance(item, dict) and len(item) == 1 and (name := type_name(*item)) in BUILT_IN and name != "command":
+        return typed_check(name, {"value": next(iter(item.values()))})
+    elif isinstance(item, dict) and "value" in item:
+        raise BadInput("an assertion has a `value` and no `type`", fix="Add one, such as `type: contains`.")
+    if not isinstance(item, str | dict) or not words(item):
+        raise BadInput("an assertion is neither a sentence nor a mapping", fix="Write `{type: contains, value: ...}`.")
+    return make_check("judge", value=words(item))
+
+
+def read_checks(written: Any, source: Source) -> tuple[Check, ...]:
+    """Sentences, and types that nothing here knows, go to the judge. A slip in one of our types is `BadInput`."""
+    if written is not None and not isinstance(written, list):
+        raise BadInput("the assertions are no list", source=source, line=line_of(written), fix="Start each with `- `.")
+    checks = []
+    for index, item in enumerate(written or ()):
+        try:
+            checks.append(read_check(item))
+        except BadInput as error:
+            raise placed(error, source, line_of(written, index)) from None
+    return tuple(checks)

@@ -1,0 +1,39 @@
+"""Tells the formats of a cases file apart, by what is in it."""
+
+from pathlib import PurePath
+from typing import Any
+
+from harness.errors import BadInput
+from harness.specs.cases.draft import Draft, Notes
+from harness.specs.cases.evals_json import is_evals, read_evals
+from harness.specs.cases.freeform import read_freeform
+from harness.specs.cases.own import is_own, read_own
+from harness.specs.cases.triggers import is_trigger_set, read_triggers
+from harness.text.jsonio import parse_json
+from harness.text.yamlio import parse_yaml
+
+
+def parse_document(text: str, notes: Notes) -> Any:
+    source = notes.source
+    if not text.strip():
+        raise BadInput("is empty", source=source, fix="Add a case. `harness init SKILL` writes an example.")
+    if source.suffix.lower() == ".json":
+        return parse_json(text, source)
+    repeats: list[tuple[str, int]] = []
+    data = parse_yaml(text, source, repeats=repeats)
+    if repeats and is_own(data):
+        raise BadInput(
+            f"repeats the key `{repeats[0][0]}`", source=source, line=repeats[0][1], fix="Keep one of the two."
+        )
+    notes.add(
+        "these keys are repeated, and only the last is read", *(f"`{key}` on line {line}" for key, line in repeats)
+    )
+    return data
+
+
+def read_document(data: Any, source: PurePath, notes: Notes) -> list[Draft]:
+    if is_own(data):
+        return read_own(data, source, notes)
+    if is_trigger_set(data):
+        return read_triggers(data, source, notes)
+    return (read_evals if is_evals(data, source) else read_freeform)(data, source, notes)

@@ -1,0 +1,118 @@
+"""Lists of cases in whatever shape their authors chose. A key that plays no part in a test is named in a warning."""
+
+from collections.abc import Callable
+from pathlib import PurePath
+from typing import Any
+
+import yaml
+
+from harness.errors import BadInput
+from harness.specs.cases.checks import placed, type_name
+from harness.specs.cases.draft import Draft, Input, Notes
+from harness.specs.cases.expectations import is_expectation, read_keyed
+from harness.specs.cases.model import Check
+from harness.specs.cases.own import Settings
+from harness.specs.validate import line_of, validated
+from harness.text.secrets import map_strings
+
+LISTS = ("evals", "test_cases", "cases", "tests", "testcases", "scenarios", "evaluations", "queries")
+_PROMPTS = ("prompt", "query", "user_prompt", "user_input", "user_message", "request", "question", "task")
+_DATA = ("input", "inputs", "vars")
+_NAMES = ("name", "eval_name", "title")
+_FILES = ("files", "input_files")
+_FILE_LABELS = {"skill", "skill_name", "name", "test_suite", "plugin", "version", "description", "$schema", "notes"}
+_CASE_LABELS = {"id", "eval_id", *_NAMES, "description", "category", "tags", "type", "notes", "note", "difficulty"}
+NO_INPUT = "(no input)"
+
+Expectations = Callable[[dict[str, Any], Notes], list[Check]]
+
+
+def by_key(mapping: dict[str, Any]) -> dict[str, Any]:
+    """With keys in one spelling: lower case, and `_` between words."""
+    return {type_name(key): value for key, value in mapping.items()}
+
+
+def case_lists(data: Any) -> dict[str, list[Any]]:
+    if isinstance(data, list):
+        return {"": data}
+    found = by_key(data) if isinstance(data, dict) else {}
+    return {key: value for key, value in found.items() if key in LISTS and isinstance(value, list)}
+
+
+def all_expectations(written: dict[str, Any], notes: Notes) -> list[Check]:
+    return [check for key, value in written.items() for check in read_keyed(key, value, notes)]
+
+
+def read_freeform(data: Any, source: PurePath, notes: Notes, expect: Expectations = all_expectations) -> list[Draft]:
+    lists = case_lists(data)
+    if not lists:
+        fix = "Put them in a list under `test_cases`, each with a `prompt`. `harness init SKILL` writes an example."
+        raise BadInput("has no list of cases", source=source, line=line_of(data), fix=fix)
+    if isinstance(data, dict):
+        notes.unused(*(key for key in by_key(data) if key not in {*lists, *_FILE_LABELS}))
+    drafts: list[Draft] = []
+    for cases in lists.values():
+        for index, raw in enumerate(cases):
+            line, position = line_of(cases, index), len(drafts) + 1
+            try:
+                drafts.append(_draft(raw, position, line, notes, expect))
+            except BadInput as error:
+                raise placed(error, source, line, f"case {position} of the file: ") from None
+    return drafts
+
+
+def _draft(raw: Any, position: int, line: int | None, notes: Notes, expect: Expectations) -> Draft:
+    if not isinstance(raw, dict):
+        raise BadInput("it is no mapping", fix="Give it a `prompt`, and what you expect.")
+    fields = by_key(raw)
+    name = next((str(fields[key]) for key in _NAMES if fields.get(key)), "")
+    case_id = next(
+        (str(fields[k]) for k in ("id", "eval_id") if fields.get(k) not in (None, "")), name or str(position)
+    )
+    prompt = _prompt(fields)
+    if not prompt.strip():
+        notes.add(f'these cases have an empty input, so their prompt is "{NO_INPUT}"', case_id)
+    inputs = [item for key in _FILES for item in _inputs(fields.pop(key, None) or [])]
+    given = {key: value for key in Settings.model_fields if (value := fields.pop(key, None)) is not None}
+    # A `rubric` that is a mapping holds scores to aim at, on a scale of its author's.
+    written = {k: v for k, v in fields.items() if is_expectation(k) and not (k == "rubric" and isinstance(v, dict))}
+    notes.unused(*(key for key in fields if key not in {*written, *_CASE_LABELS}))
+    checks = expect({key: value for key, value in written.items() if value is not None}, notes)
+    unique = {check.model_dump_json(): check for check in checks}.values()
+    settings = validated(Settings, given, None)
+    case = settings.case(id=case_id, name=name, prompt=prompt if prompt.strip() else NO_INPUT, checks=unique)
+    return Draft(case, notes.source, line, inputs)
+
+
+def _prompt(fields: dict[str, Any]) -> str:
+    """Takes the request out of the fields, with any data that goes with it."""
+    keys = [next((key for key in group if key in fields), None) for group in (_PROMPTS, _DATA)]
+    if not any(keys):
+        raise BadInput("it has no `prompt` or `input`", fix="Add the words that a user would type, as `prompt`.")
+    parts = [fields.pop(key) for key in keys if key]
+    return "\n\n".join(_as_text(part) for part in parts if part not in (None, "", [], {}))
+
+
+def _as_text(value: Any) -> str:
+    if not isinstance(value, dict | list):
+        return str(value)
+    return yaml.safe_dump(map_strings(value, str), allow_unicode=True, sort_keys=False, width=1 << 30)
+
+
+def _inputs(written: Any) -> list[Input]:
+    if isinstance(written, dict):
+        written = [{"path": path, "content": content} for path, content in written.items()]
+    return [_input(item) for item in (written if isinstance(written, list) else [written])]
+
+
+def _input(item: Any) -> Input:
+    match item:
+        case str() if item:
+            return Input(item)
+        case {"path": str(to), "content": str(content)} | {"name": str(to), "content": str(content)} if to:
+            return Input(to=to, content=content)
+        case {"from": str(source), "to": str(to)} | {"source": str(source), "dest": str(to)} if source:
+            return Input(source, to)
+        case {"path": str(source)} if source:
+            return Input(source)
+    raise BadInput("an entry of `files` is no path", fix="Write a path, `{from, to}` or `{path, content}`.")

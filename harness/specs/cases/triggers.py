@@ -1,0 +1,97 @@
+"""Trigger sets: queries that should, or should not, make the agent pick the skill.
+
+They come as a list of `{query, should_trigger}`, as two lists of queries, or as Skill Lab's `triggers.yaml`.
+"""
+
+import re
+from pathlib import PurePath
+from typing import Any
+
+from harness.errors import BadInput
+from harness.specs.cases.checks import make_check, placed
+from harness.specs.cases.draft import Draft, Notes
+from harness.specs.cases.freeform import by_key, case_lists
+from harness.specs.cases.model import Check
+from harness.specs.cases.own import Settings
+from harness.specs.validate import line_of, validated
+from harness.text.jsonio import digest, to_json
+from harness.text.safe import excerpt
+
+_SIDES = {"positive": True, "should_trigger": True, "negative": False, "should_not_trigger": False}
+_SKILL_LAB = {"trigger": True, "no_trigger": False}
+_SKILL_LAB_TYPES = ("explicit", "implicit", "contextual", "negative")
+_KEYS = {"query", "prompt", "should_trigger", "id", "name", "type", "category", "reason", "note", "notes", "rationale"}
+_REPEATS_IN_A_LOOP = 3
+
+
+def _entries(data: Any) -> list[tuple[Any, int | None]]:
+    """Each entry, in the common form, with its line."""
+    sides = (
+        {k: v for k, v in by_key(data).items() if k in _SIDES and isinstance(v, list)} if isinstance(data, dict) else {}
+    )
+    entries = []
+    for key, items in (sides or case_lists(data)).items():
+        for index, item in enumerate(items):
+            entry = by_key(item) if isinstance(item, dict) else {"query": item} if sides else item
+            entries.append(({"should_trigger": _SIDES[key], **entry} if sides else entry, line_of(items, index)))
+    return entries
+
+
+def _is_skill_lab(entry: dict[str, Any]) -> bool:
+    expected = entry.get("expected")
+    plain = isinstance(expected, str) and expected in _SKILL_LAB
+    return plain or (entry.get("type") in _SKILL_LAB_TYPES and isinstance(expected, dict))
+
+
+def is_trigger_set(data: Any) -> bool:
+    entries = [entry for entry, _ in _entries(data) if isinstance(entry, dict)]
+    bare = all(entry.keys() <= _KEYS for entry in entries) and any("should_trigger" in entry for entry in entries)
+    return bool(entries) and (bare or all(map(_is_skill_lab, entries)))
+
+
+def read_triggers(data: Any, source: PurePath, notes: Notes) -> list[Draft]:
+    drafts: dict[str, Draft] = {}
+    for position, (entry, line) in enumerate(_entries(data), 1):
+        try:
+            draft = _draft(entry, line, notes)
+        except BadInput as error:
+            raise placed(error, source, line, f"query {position}: ") from None
+        first = drafts.setdefault(draft.case.prompt, draft)
+        if first.case.should_trigger != draft.case.should_trigger:
+            raise draft.refusal(f'"{excerpt(draft.case.prompt)}" both should and should not trigger', "Keep one.")
+        if first is not draft:
+            notes.add("these queries repeat an earlier one, and are merged with it", str(position))
+    return list(drafts.values())
+
+
+def _draft(entry: Any, line: int | None, notes: Notes) -> Draft:
+    query = entry.get("query", entry.get("prompt")) if isinstance(entry, dict) else None
+    if not isinstance(query, str) or not query.strip():
+        raise BadInput("it has no `query`", fix='Write {"query": "...", "should_trigger": true}.')
+    should, checks = _skill_lab(entry, notes) if _is_skill_lab(entry) else (entry.get("should_trigger"), [])
+    if should is None:
+        raise BadInput("it has no `should_trigger`", fix="Add it, as true or false.")
+    # An id that is made from the query stays with it when the list is reordered, so results still compare.
+    case_id = str(entry.get("id", f"trigger-{digest(query)[:6]}"))
+    settings = validated(Settings, {"should_trigger": should}, None)
+    case = settings.case(id=case_id, name=str(entry.get("name") or excerpt(query, 50)), prompt=query, checks=checks)
+    return Draft(case, notes.source, line)
+
+
+def _skill_lab(entry: dict[str, Any], notes: Notes) -> tuple[bool, list[Check]]:
+    expected = entry["expected"]
+    if isinstance(expected, str):
+        return _SKILL_LAB[expected], []
+    checks = [make_check("file_exists", value=path) for path in _listed(expected.get("files_created"))]
+    for command in _listed(expected.get("commands_include")):
+        checks.append(make_check("tool_used", value="Bash", input=re.escape(to_json(str(command)).decode()[1:-1])))
+    if expected.get("no_loops"):
+        checks.append(make_check("max_repeats", value=_REPEATS_IN_A_LOOP))
+    notes.unused(
+        *(key for key in expected if key not in ("files_created", "commands_include", "no_loops", "skill_triggered"))
+    )
+    return expected.get("skill_triggered", entry["type"] != "negative"), checks
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value] if value else []
