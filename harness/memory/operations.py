@@ -77,7 +77,8 @@ def _number(description: str) -> Schema:
 
 # These descriptions reach the agent. They give no advice on what goes where: that is for the skill under test.
 _KEY = {"memory_key": _name("The row's key.")}
-_VALUE = {"description": "Any JSON value."}
+# Spelled any other way, Claude Code decodes a string that holds JSON before it calls, which hides double encoding.
+_VALUE = {"anyOf": [{"type": "string"}, {}], "description": "Any JSON value."}
 _TAGS = _strings("Labels to filter by.")
 _LIMIT = _number("The most to return.")
 _BLOCK = {"block_key": _name("The block's key.")}
@@ -145,9 +146,7 @@ OPERATIONS = {
         _object({**_SCHEMA, **_KEY, "fields": _CELLS}),
     ),
     "memory.record.query": Operation("read", "List the records of a schema.", _object(_SCHEMA, limit=_LIMIT)),
-    "working_memory.set": Operation(
-        "write", "Set a block of working memory.", _object({**_BLOCK, "content": {"description": "Its text."}})
-    ),
+    "working_memory.set": Operation("write", "Set a block of working memory.", _object({**_BLOCK, "content": _VALUE})),
     "working_memory.get": Operation("read", "Read a block of working memory.", _object(_BLOCK)),
     "working_memory.render": Operation(
         "read", "Read blocks of working memory.", _object(block_keys=_strings("All by default."), limit=_LIMIT)
