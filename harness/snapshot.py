@@ -1,9 +1,16 @@
 """A folder's files as plain data. It imports nothing heavy, because `lint` starts from it."""
 
 import hashlib
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+
+_CREDENTIALS = re.compile(
+    r"\.env.*|\.?credentials(\.json)?|auth\.json|\.(netrc|npmrc|pypirc|git-credentials|aws|ssh|gnupg)"
+    r"|id_(rsa|dsa|ecdsa|ed25519)|.*\.(pem|key|p12|pfx)",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -50,6 +57,11 @@ class Snapshot:
 
     def map_contents(self, change: Callable[[bytes], bytes]) -> "Snapshot":
         return replace(self, files={path: replace(f, content=change(f.content)) for path, f in self.files.items()})
+
+
+def may_hold_credentials(name: str) -> bool:
+    """Whether a file or folder of this name stays out of snapshots."""
+    return bool(_CREDENTIALS.fullmatch(name))
 
 
 def is_inside(path: str) -> bool:

@@ -10,17 +10,12 @@ from pathlib import Path
 
 from harness.effects import git
 from harness.errors import BadInput
-from harness.snapshot import File, Snapshot, is_inside
+from harness.snapshot import File, Snapshot, is_inside, may_hold_credentials
 from harness.text import limits
 from harness.text.safe import well_formed
 
 SKILL_FILE = "SKILL.md"
 _LITTER = {".git", "__pycache__", ".DS_Store"}
-_CREDENTIALS = re.compile(
-    r"\.env.*|\.?credentials(\.json)?|auth\.json|\.(netrc|npmrc|pypirc|git-credentials|aws|ssh|gnupg)"
-    r"|id_(rsa|dsa|ecdsa|ed25519)|.*\.(pem|key|p12|pfx)",
-    re.IGNORECASE,
-)
 _NOT_FOR_THE_AGENT = re.compile(
     r"tests|evals|out|\.skill-validator|\.skill-lab|\.sklab|harness\.toml|harness\.db(-wal|-shm)?"
     r"|(evals|trigger[-_]eval|triggering|eval_set|eval_queries)\.json",
@@ -71,7 +66,7 @@ class _Collector:
                 relative = prefix + entry.name
                 if entry.name in _LITTER or skip(relative):
                     continue
-                if _CREDENTIALS.fullmatch(entry.name):
+                if may_hold_credentials(entry.name):
                     self.omitted[well_formed(relative)] = "it may hold credentials"
                 elif well_formed(relative) != relative or not is_inside(relative):
                     self.omitted[well_formed(relative)] = "its name is not portable"

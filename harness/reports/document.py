@@ -5,12 +5,13 @@ Every string in here is plain text, and may have come from an agent: renderers e
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-from harness.events import Verdict
+if TYPE_CHECKING:  # plain `lint` prints documents, and has no time to load pydantic
+    from harness.events import Verdict
 
 Tone = Literal["good", "bad", "warn", "quiet"]
-VERDICT_TONES: dict[Verdict, Tone] = {"pass": "good", "fail": "bad", "error": "warn", "inconclusive": "warn"}
+VERDICT_TONES: dict["Verdict", Tone] = {"pass": "good", "fail": "bad", "error": "warn", "inconclusive": "warn"}
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ Block = Heading | Paragraph | Items | Table | Code
 class Document:
     title: str
     blocks: Sequence[Block]
-    verdict: Verdict | None = None
+    verdict: "Verdict | None" = None
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ class Outcome:
     """One thing that a job graded: a case, a finding, a criterion. It is a test case in JUnit XML."""
 
     name: str
-    verdict: Verdict
+    verdict: "Verdict"
     message: str = ""
 
 

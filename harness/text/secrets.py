@@ -22,6 +22,8 @@ CREDENTIAL_VARIABLES = (
     "LOOM_API_KEY",
     "OPENAI_API_KEY",
 )
+SECRET_PREFIX = "HARNESS_SECRET_"
+"""The value of any variable named so is masked too. It is how a memory server learns its trial's secrets."""
 SHORTEST = 8
 """A shorter value is a placeholder, and masking it would garble ordinary words."""
 
@@ -96,7 +98,8 @@ class Masker:
     def __init__(self, environment: Mapping[str, str] | None = None) -> None:
         self._credentials: list[str] = []
         self._hidden: dict[str, str] = {}
-        self.add(*((environment or {}).get(name, "") for name in CREDENTIAL_VARIABLES))
+        given = (environment or {}).items()
+        self.add(*(value for name, value in given if name in CREDENTIAL_VARIABLES or name.startswith(SECRET_PREFIX)))
 
     def add(self, *credentials: str) -> None:
         known = {*self._credentials, *(value.strip() for value in credentials if len(value.strip()) >= SHORTEST)}
