@@ -108,12 +108,12 @@ def test_a_skill_that_the_prompt_invokes_counts_as_fired(run, runner, prompt, mo
 @both
 def test_a_credential_that_the_agent_stores_in_memory_is_masked(run, runner, model_server, monkeypatch):
     monkeypatch.setenv("DESK_TOKEN", "the-desks-own-token")
-    tool, body = "mcp__loom__memory_set", {"key": "desk/login", "value": "the-desks-own-token"}
+    tool, body = "mcp__loom__memory_set", {"memory_key": "desk/login", "value": "the-desks-own-token"}
     model_server.script = [call(tool, **body) if runner == "claude-code" else codex_exec(tool, body), "Done."]
 
     trial = run(request(namespace="ops"), runner=runner, env=("DESK_TOKEN",)).first
 
-    assert [made.body["key"] for made in trial.run.all(MemoryCalled)] == ["desk/login"]
+    assert [made.body["memory_key"] for made in trial.run.all(MemoryCalled)] == ["desk/login"]
     assert b"the-desks-own-token" not in everything_stored()
 
 
