@@ -80,7 +80,7 @@ def _about(plan: AuditPlan, audit: Audit, trial: Trial | None) -> Iterator[Block
         yield Paragraph(Span(f"The agent {_STOPS[trial.status]} and was stopped. This is what it left.", "warn"))
     if denied := _denied(trial):
         names = ", ".join(f"{name} ({count})" for name, count in denied.items())
-        yield Paragraph(Span(f"Denied tool calls: {names}. See --allow-tools.", "warn"))
+        yield Paragraph(Span(f"Denied tool calls: {names}." + " See --allow-tools." * bool(plan.skill), "warn"))
     if trial and plan.skill and not audit.error and not trial.hidden and trial.started.skill not in trial.skills:
         yield Paragraph(Span(f"The skill {trial.started.skill} did not fire.", "warn"))
     for name, least in audit.missed.items() if audit.verdict == "pass" else ():

@@ -29,7 +29,12 @@ class Subject:
         self.rows = [row for store in stores for row in store.namespace.rows.values()]
         self.stems = [store.stem(key) for store in stores for key in store.namespace.rows]
         """For each row, its key without a file's extension."""
-        self.serialized = [row for row in self.rows if any(map(is_serialized, _claims(row)))]
+        self.serialized = [
+            row
+            for store in stores
+            for row in store.namespace.rows.values()
+            if any(map(is_serialized, store.claims(row)))
+        ]
         self.reads: Reads = worst_window(recalls, limits)
 
     @property
@@ -38,12 +43,6 @@ class Subject:
         spaces = [store.namespace for store in self.stores]
         parts = (part for space in spaces for part in (space.documents, *space.records.values(), space.blocks))
         return [*self.rows, *(entry for part in parts for entry in part.values())]
-
-
-def _claims(row: Entry) -> list[Any]:
-    """An entity in a graph holds several."""
-    claims = row.body.get("claims")
-    return claims if isinstance(claims, list) else [row.value]
 
 
 @dataclass(slots=True)

@@ -73,6 +73,10 @@ class Store:
         """The part of a key that the agent chose."""
         return key
 
+    def claims(self, row: Entry) -> list[Any]:
+        """The values that the agent sent, which a store may keep several of in one row."""
+        return [row.value]
+
     @property
     def index(self) -> Entry | None:
         return None

@@ -73,7 +73,7 @@ class FileStore(Store):
 
     def under(self, path: str) -> list[str]:
         """The key of a file, or the keys in a folder."""
-        rows, folder = self.namespace.rows, f"{path}/"
+        rows, folder = self.namespace.rows, path and f"{path}/"
         return [path] if path in rows else [key for key in rows if key.startswith(folder)]
 
     def moved(self, old: str, new: str) -> Iterable[Change]:

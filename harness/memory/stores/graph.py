@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import ClassVar
 
-from harness.memory.namespace import Body
+from harness.memory.namespace import Body, Entry
 from harness.memory.stores.base import (
     LIST,
     ROWS_ONLY,
@@ -86,16 +86,16 @@ class Graph(Store):
                 yield _entity(name, items(entity, "observations", str))
 
     def _observe(self, given: Body) -> Iterable[Change]:
+        rows = self.namespace.rows
         for added in items(given, "observations", dict):
             name = text(added, "entityName")
-            yield _entity(name, [*self._claims(name), *items(added, "contents", str)])
+            yield _entity(name, [*self.claims(rows.get(name)), *items(added, "contents", str)])
         for deletion in items(given, "deletions", dict):
             name, gone = text(deletion, "entityName"), set(items(deletion, "observations", str))
-            if name in self.namespace.rows:
-                yield _entity(name, (claim for claim in self._claims(name) if claim not in gone))
+            if name in rows:
+                yield _entity(name, (claim for claim in self.claims(rows[name]) if claim not in gone))
 
-    def _claims(self, name: str) -> list[str]:
-        row = self.namespace.rows.get(name)
+    def claims(self, row: Entry | None) -> list[str]:
         return row.body["claims"] if row else []
 
     def pointers(self) -> list[Pointer]:
