@@ -11,6 +11,7 @@ from harness.grading.checks.judged import SentenceVerdicts
 from harness.grading.requests import Question
 from harness.judges.human import HumanJudge
 from harness.store.log import Log
+from tests.support.command import write_files
 from tests.support.judging import marks, rubric_reply, write_skill
 
 AUDIT = "No settings.\npass\nIt has one.\np\n"
@@ -108,3 +109,22 @@ def test_a_bad_overruling_appends_nothing(harness, failed_job, args, code, messa
     assert message in harness("overrule", *args, stdin="", code=code).err
     with Log(Path("out/harness.db")) as log:
         assert log.run_ids() == [failed_job]
+
+
+def test_an_unreadable_verdict_on_a_run_is_asked_again_or_overruled_without_the_agent(harness, model_server):
+    cases = "test_cases:\n  - {id: one, prompt: Greet me., assertions: [The reply is polite]}\n"
+    skill = write_files(write_skill(), {"tests/test-cases.yaml": cases})
+    verdicts = {word: {"verdicts": [{"number": 1, "reason": "Why.", "verdict": word}]} for word in ("pass", "fail")}
+    model_server.script = "**Answer: C**"
+    harness("test", skill, "--runner", "command", "--agent-command", "echo Hi", "--runs", "2", code=3)
+
+    model_server.script = verdicts["fail"]
+    assert harness("test", skill, "--audit-only", "--json", code=1).json["agent_runs"] == 0
+
+    first, _equal = harness("overrule", "last", "--json", code=0).json["questions"]
+    result = harness("overrule", "last", first["question"], "--reply", json.dumps(verdicts["pass"]), "--json", code=0)
+
+    assert [case["status"] for case in result.json["cases"]] == ["PASS"]
+    harness("regrade", "--check", code=0)
+    with Log(Path("out/harness.db")) as log:
+        assert len(log.run_ids("trial")) == 2
