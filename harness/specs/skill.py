@@ -149,5 +149,6 @@ def _bad_yaml(error: BadInput, block: str) -> Problem:
         keys = [key[1] for number in range(2, line) if (key := _KEY.match(lines.get(number, "")))]
         if keys and lines.get(line, "")[:1].strip():
             message = f"This line continues the {excerpt(keys[-1])} but is not indented, which is not valid YAML."
+            message += " Claude Code then takes the description from the body, without a word."
             return Problem(message, "Indent it by two spaces.", line)
     return Problem(f"The front matter {excerpt(error.cause, 300)}.", error.fix or "", line)

@@ -64,7 +64,7 @@ def main():
     print(f"{len(found)} skills compared, {sum(map(bool, found.values()))} differ")
     if listed:
         targets = Targets()
-        targets.check("skills compared", len(found), at_least=SKILLS)
+        targets.check("skills that Skill Lab gave no report for", SKILLS - len(found), at_most=0)
         targets.check("skills with a difference that is not documented", len(unlisted), at_most=0)
         targets.exit()
 

@@ -66,10 +66,12 @@ def _skill(rng, path):
     name = pick([path.name] * 24 + [None, "", "Other", "a--b", "a" * 65, "2048", "récolte"])
     description = pick(DESCRIPTIONS[:2] * 12 + DESCRIPTIONS)
     fields = [f"{key}: {value}" for key, value in (("name", name), ("description", description)) if value is not None]
-    fields += [pick(FIELDS) for _ in range(rng.randrange(3))]
+    fields += dict.fromkeys(pick(FIELDS) for _ in range(rng.randrange(3)))
     body = [" ".join(rng.choices(WORDS, k=10)) for _ in range(rng.choice([0, 1, 60, 120, 240]))]
     body += [pick(LINES) for _ in range(rng.randrange(5))]
-    opening, closing = pick([("---", "---")] * 40 + [("--- ", "----"), ("\n---", "---"), ("---", "..."), ("", "")])
+    opening, closing = rng.choice(
+        [("---", "---")] * 40 + [("--- ", "----"), ("\n---", "---"), ("---", "..."), ("", "")]
+    )
     text = "\n".join([opening, *fields, closing, *body, ""]).replace("\n", pick(["\n"] * 9 + ["\r\n"]))
     files = {name: content for _ in range(rng.randrange(4)) for name, content in pick(FILES).items()}
     return str(write_files(path, {"SKILL.md": text, **files})), may_differ

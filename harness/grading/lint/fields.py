@@ -73,16 +73,18 @@ def metadata_format(subject: Subject) -> Problem | None:
     if not isinstance(metadata, YamlMap):
         fix = "Put indented `key: value` lines under it, or remove it."
         return Problem("`metadata` is not a mapping.", fix, skill.line("metadata"))
-    if wrong := [key for key, value in metadata.items() if _kind(value) or _is_bare_number(key, skill.text)]:
+    numbers = _bare_numbers(metadata, skill.text)
+    if wrong := [key for key, value in metadata.items() if _kind(value) or key in numbers]:
         message = f"`metadata` may map only text to text, unlike {listing(wrong)}."
         fix = "Put numbers in quotes, and write a list or a mapping as one string."
         return Problem(message, fix, metadata.lines.get(wrong[0], metadata.line))
     return None
 
 
-def _is_bare_number(key: str, text: str) -> bool:
-    """The loader gives keys as text, so the file has to say whether one was quoted."""
-    return isinstance(scalar(key), Number) and f'"{key}"' not in text and f"'{key}'" not in text
+def _bare_numbers(metadata: YamlMap, text: str) -> set[str]:
+    """The keys that are numbers. The loader gives keys as text, so the file has to say which were quoted."""
+    numbers = {key for key in metadata if isinstance(scalar(key), Number)}
+    return numbers and numbers - set(re.findall(r"""["']([\w.:+-]+)["']""", text))
 
 
 def license_format(subject: Subject) -> Problem | None:
