@@ -74,7 +74,8 @@ def read_inputs(draft: Draft, skill: Path) -> tuple[Snapshot, list[str], list[st
     beside = Path(draft.source).parent
     # An evals.json's paths start from the skill's folder.
     bases = [skill, beside, beside / ".."] if draft.source.suffix == ".json" else [beside, skill, beside / ".."]
-    places, named, written, absent = landings(draft), {}, {}, []
+    named: dict[str, Path] = {}
+    places, written, absent = landings(draft), {}, []
     for item, place in zip(draft.inputs, places, strict=True):
         if item.source is None:
             written[place] = File(item.content.encode())

@@ -46,7 +46,7 @@ def skill_name(folder: Path) -> str:
 
 
 def load_cases(skill_folder: Path, cases_path: Path | None = None, globs: Iterable[str] = ()) -> Suite:
-    """The cases at `cases_path`, or else the skill's own, or else its plugin's; those that fit a glob, if any is given."""
+    """The cases at `cases_path`, or else the skill's own, or else its plugin's. `globs` pick among them."""
     plugin = case_files.plugin_of(skill_folder)
     paths = _paths(skill_folder, cases_path)
     shared = not paths and cases_path is None and plugin is not None
@@ -103,7 +103,7 @@ def _case_texts(folder: Path) -> dict[str, str]:
     """A case folder's files, over the mocks of the folders above it, as far up as `evals`."""
     above = list(folder.resolve().parents)
     top = next((index for index, up in enumerate(above) if up.name == "evals"), 0)
-    texts = {}
+    texts: dict[str, str] = {}
     for mocks in (up / "mocks" for up in above[top::-1] if (up / "mocks").is_dir()):
         texts |= {f"mocks/{path}": file.text for path, file in take_snapshot(mocks).files.items()}
     texts |= {path: file.text for path, file in take_snapshot(folder).files.items()}

@@ -16,6 +16,8 @@ from harness.text.jsonio import to_json
 from harness.text.safe import excerpt
 from harness.text.secrets import mask_shapes, specimens
 
+_SHORTEST_PREFIX = len("sk-")
+
 
 @dataclass(frozen=True)
 class _Texts:
@@ -108,7 +110,12 @@ def _find(find: Callable[[str], str | None], text: str) -> str | None:
     """The log holds a marker in place of each key, so a search for a key's shape is tried on keys of that kind."""
     if (found := find(text)) is not None:
         return found
-    return "a masked key" if any(find(key) is not None for key in specimens(text)) else None
+    for key in specimens(text):
+        start = find(key) or ""
+        # It must be the key's own prefix that is looked for, not a letter of it, or any text at all.
+        if len(start) >= _SHORTEST_PREFIX and key.startswith(start) and find("x" * len(key)) is None:
+            return "a masked key"
+    return None
 
 
 def _literal(check: Literally) -> Callable[[str], str | None]:

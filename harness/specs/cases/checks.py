@@ -14,6 +14,8 @@ from harness.specs.validate import Spec, line_of, validated
 from harness.text.jsonio import to_json
 
 Source = str | PurePath | None
+_SHORT = BUILT_IN.keys() - {"command"}
+"""Types that may be written `contains: text`. A sentence that starts "Command: " must never be run."""
 
 
 class Labels(Spec):
@@ -70,13 +72,17 @@ def placed(error: BadInput, source: Source, line: int | None, within: str = "") 
     return BadInput(within + error.cause, source=source, line=error.line or line, fix=error.fix or "Mend that entry.")
 
 
+def _is_many(item: dict[str, Any]) -> bool:
+    return any(isinstance(value, list | dict) for value in item.values())
+
+
 def read_check(item: Any) -> Check:
     if isinstance(item, dict) and "type" in item:
         name = type_name(item["type"])
         if assertion_type(name):
             return typed_check(name, item)
         refuse_near_miss(name)
-    elif isinstance(item, dict) and len(item) == 1 and (name := type_name(*item)) in BUILT_IN and name != "command":
+    elif isinstance(item, dict) and len(item) == 1 and (name := type_name(*item)) in _SHORT and not _is_many(item):
         return typed_check(name, {"value": next(iter(item.values()))})
     elif isinstance(item, dict) and "value" in item:
         raise BadInput("an assertion has a `value` and no `type`", fix="Add one, such as `type: contains`.")

@@ -90,6 +90,7 @@ def _prompt(fields: dict[str, Any]) -> str:
     if not any(keys):
         raise BadInput("it has no `prompt` or `input`", fix="Add the words that a user would type, as `prompt`.")
     parts = [fields.pop(key) for key in keys if key]
+    parts.append({key: fields.pop(key) for key in list(fields) if key.startswith("attached_")})
     return "\n\n".join(_as_text(part) for part in parts if part not in (None, "", [], {}))
 
 

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from pydantic import Field
+
 from harness.events import Frozen
 
 
@@ -10,13 +12,13 @@ class Check(Frozen):
 
     type: str
     """A name in the table of assertion types. `judge` is a sentence."""
-    args: dict[str, Any] = {}
+    args: dict[str, Any] = Field(default_factory=dict)
     """The fields of that type."""
     text: str
     """What it asks, in one line."""
     weight: float = 1
     scored: bool = True
-    """False for what only a run with the skill can meet, such as "the skill fired": it counts in neither arm's score."""
+    """False for what needs the skill to be there, such as "the skill fired": it counts in neither arm's score."""
 
     @property
     def needs_judge(self) -> bool:
@@ -37,7 +39,7 @@ class Case(Frozen):
     files: tuple[str, ...] = ()
     """Where its input files and folders land in the workspace."""
     checks: tuple[Check, ...] = ()
-    floors: dict[str, float] = {}
+    floors: dict[str, float] = Field(default_factory=dict)
     """By rubric dimension, the least score of the output."""
     should_trigger: bool | None = None
     """Whether the prompt should make the agent pick the skill. Where it is set, `checks` has the check for it."""
@@ -46,7 +48,7 @@ class Case(Frozen):
     max_turns: int | None = None
     timeout_s: float | None = None
     tools: tuple[str, ...] = ()
-    mocks: dict[str, dict[str, str]] = {}
+    mocks: dict[str, dict[str, str]] = Field(default_factory=dict)
     """By MCP server and tool, the text of the mock's file."""
     prepare: str | None = None
     """A command that sets the workspace up before the agent starts."""

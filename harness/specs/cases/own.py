@@ -44,7 +44,7 @@ class Settings(Documented):
     model: Text | None = None
     max_turns: Annotated[int, Field(ge=1)] | None = None
     timeout_seconds: Annotated[float, Field(gt=0)] | None = None
-    allowed_tools: list[Text] = []
+    allowed_tools: list[Text] = Field(default_factory=list)
     """Tools that the agent may use besides the command's own list."""
     should_trigger: bool | None = None
     """Whether the prompt should make the agent pick the skill."""
@@ -73,7 +73,7 @@ class OwnCase(Settings):
     name: str = ""
     description: str = ""
     prompt: Annotated[str, Field(pattern=r"\S")]
-    files: list[Text | Placed] = []
+    files: list[Text | Placed] = Field(default_factory=list)
     """Copied into the workspace. Paths start from this file's folder, or from the skill's."""
     assertions: Any = None
     """A plain sentence goes to the judge."""

@@ -1,0 +1,231 @@
+import json
+import re
+
+import pytest
+from jsonschema import Draft202012Validator
+
+from harness.errors import BadInput
+from harness.specs.cases.model import Case
+from harness.specs.cases.schema import cases_schema
+from harness.text.yamlio import parse_yaml
+from harness.workflows.cases import NoCases, load_cases
+from tests.cases.support import load, own, skill, texts
+from tests.support.command import ROOT, write_files
+
+YAML = "tests/test-cases.yaml"
+EXAMPLE = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/cases.md").read_text(), re.DOTALL)[1]
+FREE_FORM = """\
+rubric_anchors: [a]
+cases:
+  - name: 약력
+    input: {product: 이어폰, price: 1.10}
+    expected:
+      format: Markdown
+      contains: [하나, 2]
+      page_size: A4
+      assertion: [It is polite]
+    pass_criteria:
+      - word_count: {max: 500}
+    assertions:
+      - {type: file_created, value: "*.md"}
+      - {type: not_contains_glyph, patterns: [□]}
+"""
+
+
+def test_the_example_in_the_docs_loads_and_survives_a_plan():
+    suite = load({YAML: EXAMPLE, "tests/fixtures/log.txt": "one"})
+    (case,) = suite.cases
+    assert [check.type for check in case.checks] == [
+        "skill_fired",
+        "file_contains",
+        "not_contains",
+        "tool_order",
+        "judge",
+    ]
+    assert (case.floors, case.files, suite.warnings) == ({"correctness": 0.75}, ("log.txt",), ())
+    assert Case.model_validate_json(case.model_dump_json()) == case
+
+
+@pytest.mark.parametrize(
+    ("assertion", "said"),
+    [
+        ("{type: contians, value: x}", "Did you mean `contains`?"),
+        ("{type: not_contain, value: x}", "Did you mean `not_contains`?"),
+        ("{type: contains, vlaue: x}", "Did you mean `value`?"),
+        ("{type: contains}", "`value` is missing"),
+        ("{type: contains, value: ''}", "at least 1 character"),
+        ("{value: x}", "no `type`"),
+        ("{type: format, value: pdf}", "'markdown'"),
+        ("{type: regex, value: '('}", "not valid"),
+        ("{type: regex, value: '(a{200}){200}'}", "limit of 10,000"),
+        ("{type: tool_used, value: Read, max: 0}", "could never pass"),
+        ("{type: tool_used, value: Read, min: 0}", "could never fail"),
+        ("{type: json_schema, value: {type: thing}}", "no JSON Schema"),
+        ("{type: json_schema, value: {$ref: other.json}}", "nothing is fetched"),
+        ("[a]", "neither a sentence"),
+    ],
+)
+def test_a_slip_in_our_form_is_refused_with_its_line(assertion, said):
+    with pytest.raises(BadInput, match=re.escape(said)) as refusal:
+        load({YAML: f"test_cases:\n  - prompt: Go\n    assertions:\n      - Fine\n      - {assertion}\n"})
+    assert (refusal.value.source, refusal.value.line) == (f"notes/{YAML}", 5)
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "said"),
+    [
+        ("test_cases:\n  - prompt: Go\n    asertions: [x]\n", 3, "Did you mean `assertions`?"),
+        ("test_cases:\n  - {id: a, prompt: Go}\n  - {id: a, prompt: Stop}\n", 3, "same id"),
+        ("test_cases:\n  - prompt: Go\n    prompt: Stop\n", 3, "repeats the key"),
+        ('cases:\n  - input: Go\n    name: "a" b\n', 3, "not valid YAML"),
+        ("cases:\n  - input: Go\n  - expected: [x]\n", 3, "no `prompt`"),
+        ("cases:\n  - input: Go\n    expected:\n      - {type: contians, value: x}\n", 4, "Did you mean"),
+        ("skill: notes\n", 1, "no list of cases"),
+        ("test_cases: []\n", None, "has no cases"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_line(text, line, said):
+    with pytest.raises(BadInput, match=re.escape(said)) as refusal:
+        load({YAML: text})
+    assert refusal.value.line == line
+
+
+def test_free_form_expectations_go_to_code_or_to_the_judge_and_none_is_lost():
+    suite = load({YAML: FREE_FORM})
+    (case,) = suite.cases
+    assert (case.id, case.prompt) == ("약력", "product: 이어폰\nprice: '1.10'\n")
+    assert texts(case) == [
+        ("format", "the reply or a file made is markdown"),
+        ("contains", 'the reply or a file made contains "하나"'),
+        ("contains", 'the reply or a file made contains "2"'),
+        ("judge", "page_size: A4"),
+        ("judge", "It is polite"),
+        ("judge", 'word_count: {"max":500}'),
+        ("file_exists", "`*.md` exists"),
+        ("judge", 'type: not_contains_glyph; patterns: ["□"]'),
+    ]
+    assert "not used: `rubric_anchors`" in suite.warnings[0]
+
+
+def test_a_file_as_people_save_it_reads_like_the_clean_one():
+    saved = "\ufeff\n" + FREE_FORM.replace("cases:", "Cases:").replace("input:", "Input:").replace("\n", "\r\n")
+    assert load({YAML: saved}).cases == load({YAML: FREE_FORM}).cases
+
+
+def evals(**fields):
+    return {"evals/evals.json": {"skill_name": "notes", "evals": [{"id": 0, "prompt": "Go", **fields}]}}
+
+
+def test_assertions_and_expectations_are_the_same_list():
+    listed = ["The file `a.md` exists", 'The output contains "10"', "It is short"]
+    (case,) = load(evals(assertions=listed, expected_output="Notes")).cases
+    assert (case,) == load(evals(expectations=listed, expected_output="Notes")).cases
+    assert (case.id, [check.type for check in case.checks]) == ("0", ["file_exists", "contains", "judge"])
+    assert case.checks[2].args == {"value": "It is short", "background": "Notes"}
+
+
+def test_a_first_draft_is_judged_on_its_expected_output():
+    assert texts(load(evals(expected_output="Good notes")).cases[0]) == [("judge", "Good notes")]
+
+
+@pytest.mark.parametrize(
+    ("item", "read"),
+    [
+        ({"id": "x", "text": "It is short", "type": "semantic"}, ("judge", "It is short")),
+        ({"type": "contains", "text": "Mentions the price"}, ("judge", "Mentions the price")),
+        ({"type": "not_contains", "text": "Prices"}, ("judge", "type: not_contains; text: Prices")),
+        ({"type": "regex", "name": "n", "pattern": "a+"}, ("regex", "the reply or a file made matches /a+/")),
+        ({"type": "file_exists", "path": "a.md"}, ("file_exists", "`a.md` exists")),
+    ],
+)
+def test_other_tools_objects(item, read):
+    assert texts(load(evals(assertions=[item])).cases[0]) == [read]
+
+
+def test_a_trigger_keeps_its_id_when_the_set_is_reordered_and_equal_queries_merge():
+    queries = [{"query": "Take notes", "should_trigger": True}, {"query": "Add up", "should_trigger": False}]
+    cases = load({"evals/trigger_eval.json": [*queries, queries[0]]}).cases
+    assert [(case.should_trigger, case.trigger_only) for case in cases] == [(True, True), (False, True)]
+    assert load({"evals/trigger_eval.json": queries[::-1]}).cases == cases[::-1]
+    with pytest.raises(BadInput, match="both should and should not"):
+        load({"evals/trigger_eval.json": [*queries, {"query": "Add up", "should_trigger": True}]})
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {YAML: "positive: [Take notes]\nnegative: [Add up]\n"},
+        {
+            ".skill-lab/tests/triggers.yaml": "test_cases:\n"
+            "- {id: a, type: implicit, prompt: Take notes, expected: trigger}\n"
+            "- {id: b, type: negative, prompt: Add up, expected: {skill_triggered: false, no_loops: true}}\n"
+        },
+    ],
+)
+def test_other_trigger_sets(files):
+    assert [(case.prompt, case.should_trigger) for case in load(files).cases] == [
+        ("Take notes", True),
+        ("Add up", False),
+    ]
+
+
+def test_every_file_in_a_skill_is_loaded_and_globs_pick_among_them():
+    files = own("Fine", id="0") | evals(assertions=["Fine"])
+    assert [case.id for case in load(files).cases] == ["0", "0-2"]
+    assert [case.id for case in load(files, globs=["*-2"]).cases] == ["0-2"]
+    with pytest.raises(BadInput, match="no case has an id or name like `x`"):
+        load(files, globs=["x"])
+
+
+def test_a_skill_without_cases_is_told_how_to_get_some():
+    with pytest.raises(NoCases, match="harness init notes"):
+        load({})
+
+
+@pytest.mark.parametrize(
+    ("files", "prompt", "landed"),
+    [
+        (["fixtures/src/a.py"], "Fix it", ["a.py"]),
+        (["fixtures/src/a.py"], "Fix src/a.py.", ["src/a.py"]),
+        (["fixtures/src/a.py", "tests/fixtures/b.txt"], "a.py와 b.txt", ["a.py", "b.txt"]),
+        (["fixtures/src/a.py", "fixtures/b.txt"], "Fix it", ["b.txt", "src/a.py"]),
+        (["fixtures/src/"], "Fix it", ["src/a.py"]),
+        ([{"from": "fixtures/src", "to": "."}], "Fix it", ["a.py"]),
+    ],
+)
+def test_where_input_files_land(files, prompt, landed):
+    suite = load(own("Fine", files=files, prompt=prompt) | {"tests/fixtures/src/a.py": "", "tests/fixtures/b.txt": ""})
+    assert sorted(suite.inputs["a"].files) == landed
+
+
+@pytest.mark.parametrize("entry", ["../../private.txt", "link.txt", {"from": "SKILL.md", "to": "../up.md"}])
+def test_input_files_stay_in_the_project_and_in_the_workspace(entry, tmp_path):
+    write_files(".", {"private.txt": "mine"})
+    folder = skill(own("Fine", files=[entry]))
+    (folder / "link.txt").symlink_to(tmp_path / "private.txt")
+    with pytest.raises(BadInput, match=r"outside the project|no place in the workspace"):
+        load_cases(folder)
+
+
+def test_an_absent_input_is_a_warning_in_a_dry_run_and_stops_a_live_one(harness, tmp_path):
+    skill(own({"type": "contains", "value": "x"}, files=["gone.txt"]))
+    dry = harness("test", "notes", "--dry-run", code=0)
+    assert "gone.txt" in dry.out + dry.err
+    assert "gone.txt" in harness("test", "notes", "--agent-command", f"touch {tmp_path}/ran", code=2).err
+    assert not (tmp_path / "ran").exists()
+
+
+def test_init_writes_a_file_that_loads_and_never_replaces_it(harness):
+    folder = skill({})
+    harness("init", folder, code=0)
+    assert [case.id for case in load_cases(folder).cases] == ["happy-path", "bad-input", "near-miss"]
+    Draft202012Validator(cases_schema()).validate(parse_yaml((folder / YAML).read_text()))
+    assert "is there already" in harness("init", folder, code=2).err
+
+
+def test_the_published_schema_is_current_and_catches_slips():
+    assert json.loads((ROOT / "docs/test-cases.schema.json").read_text()) == cases_schema()
+    editor = Draft202012Validator(cases_schema())
+    editor.validate(parse_yaml(EXAMPLE))
+    assert not editor.is_valid(parse_yaml(EXAMPLE.replace("not_contains", "not_contians")))
+    assert not editor.is_valid(parse_yaml(EXAMPLE.replace("path:", "pth:")))
