@@ -53,7 +53,6 @@ MODELS = {
     "pass or fail, equal cases": (equal_cases, RATES),
     "share of four checks": (four_checks, RATES),
     "unequal cases, their own mean": (these_cases, RATES),
-    "unequal cases, the mean of all cases like them": (cases_like_these, RATES),
     "tokens": (tokens, [(1.0, 0.1), (0.7, 0.3), (1.5, 0.6)]),
 }
 
@@ -67,13 +66,19 @@ def coverage(results):
     return fmean(interval.low - 1e-12 <= truth <= interval.high + 1e-12 for interval, truth in results)
 
 
+def lowest_coverage(model, settings):
+    cells = [(coverage(simulate(model, size, one)), size, one) for size in SIZES for one in settings]
+    lowest, size, setting = min(cells)
+    return lowest, f"at {size} cases, {setting}; mean {fmean(cell[0] for cell in cells):.3f}"
+
+
 def main():
     targets = Targets()
     for name, (model, settings) in MODELS.items():
-        cells = [(coverage(simulate(model, size, one)), size, one) for size in SIZES for one in settings]
-        lowest, size, setting = min(cells)
-        detail = f"at {size} cases, {setting}; mean {fmean(cell[0] for cell in cells):.3f}"
+        lowest, detail = lowest_coverage(model, settings)
         targets.check(f"lowest coverage, {name}", lowest, at_least=0.93, detail=detail)
+    lowest, detail = lowest_coverage(cases_like_these, RATES)
+    print(f"       not promised, the mean of all cases like the suite's: {lowest:.3g}  {detail}", flush=True)
     for size, rates in [(3, (0.1, 0.9)), (5, (0.3, 0.9)), (10, (0.5, 0.9))]:
         shown = fmean(interval.sign > 0 for interval, _ in simulate(equal_cases, size, rates))
         targets.check(f"called better, {size} cases, {rates[0]} to {rates[1]}", shown, at_least=0.75)

@@ -44,10 +44,8 @@ def score_difference(pairs: Sequence[Pair], more: float = 1) -> Interval:
     return _guarded(Interval(estimate, low, high), pairs, more)
 
 
-def relative_change(pairs: Sequence[Pair], more: float = 1) -> Interval | None:
-    """The second arm's mean over the first's, less 1, for amounts such as tokens. None unless all are over 0."""
-    if min(min(*first, *second) for first, second in pairs) <= 0:
-        return None
+def relative_change(pairs: Sequence[Pair], more: float = 1) -> Interval:
+    """The second arm's mean over the first's, less 1, for amounts over 0, such as tokens."""
     means = [(fmean(first), fmean(second)) for first, second in pairs]
     before, after = (math.fsum(arm) for arm in zip(*means, strict=True))
     shares = [([v / before for v in first], [v / after for v in second]) for first, second in pairs]
@@ -62,16 +60,16 @@ def relative_change(pairs: Sequence[Pair], more: float = 1) -> Interval | None:
     return _guarded(Interval(ratio - 1, ratio * math.exp(-reach) - 1, ratio * math.exp(reach) - 1), pairs, more)
 
 
-def runs_to_settle(method: Callable[[Sequence[Pair], float], Interval | None], pairs: Sequence[Pair]) -> int | None:
+def runs_to_settle(method: Callable[[Sequence[Pair], float], Interval], pairs: Sequence[Pair]) -> int | None:
     """About how many runs a case would show the difference, if it stayed as seen. None if more runs alone would not."""
     now = min(len(runs) for pair in pairs for runs in pair)
     projected = ((runs, method(pairs, runs / now)) for runs in range(now + 1, _MOST_RUNS + 1))
-    return next((runs for runs, interval in projected if interval and interval.sign), None)
+    return next((runs for runs, interval in projected if interval.sign), None)
 
 
-def can_settle(cases: int, runs: int) -> bool:
-    """Whether even the largest gain, from every run failing to every run passing, could be shown."""
-    return cases > 0 and score_difference([([0.0] * runs, [1.0] * runs)] * cases).sign > 0
+def can_settle(runs: Sequence[int]) -> bool:
+    """Whether cases with these numbers of runs could show even the largest gain: from all failing to all passing."""
+    return score_difference([([0.0] * count, [1.0] * count) for count in runs]).sign > 0
 
 
 def _variance(values: Sequence[float]) -> float:

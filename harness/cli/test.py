@@ -1,0 +1,160 @@
+"""`harness test`."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from harness.cli.agent_options import agent_options
+from harness.cli.judge_options import judge_options
+from harness.cli.options import FILE, PATH, db_option, json_option, junit_option, markdown_option, out_dir_option
+from harness.cli.output import finish, note, print_document, print_json
+from harness.judges.options import JudgeOptions
+from harness.runners.options import AgentOptions
+from harness.workflows.testing.options import MANUAL, REPLAY, Options
+
+if TYPE_CHECKING:
+    from harness.workflows.testing.dry_run import Forecast
+
+
+def _a_number(_context: click.Context, _option: click.Parameter, value: float | None) -> float | None:
+    if value is not None and math.isnan(value):
+        raise click.BadParameter("nan is not a number.")
+    return value
+
+
+@click.command()
+@click.argument("paths", metavar="SKILL...", nargs=-1, type=PATH)
+@click.option(
+    "--cases", type=PATH, help="Read the cases from this file or folder.  [default: those in the skill's folder]"
+)
+@click.option(
+    "--case", "globs", multiple=True, metavar="GLOB", help="Only the cases whose id or name fits. Repeatable."
+)
+@click.option(
+    "--runs", type=click.IntRange(1, 1000), help="Runs of each case, in each arm.  [default: the case's own, else 3]"
+)
+@click.option(
+    "--threshold",
+    type=click.FloatRange(0, 1),
+    callback=_a_number,
+    help="The share of a case's runs that must pass, beyond more than half.",
+)
+@click.option("--ab", is_flag=True, help="Also run each case with no skill, and say whether the skill helps.")
+@click.option("--strict", is_flag=True, help="With --ab: all four criteria must be met.")
+@click.option("--new", is_flag=True, help="With --ab: the skill is new, so its rubric score must be 0.75, not 0.70.")
+@click.option(
+    "--against", metavar="REF|PATH", help="Compare with the skill at a git revision or in a folder, running both."
+)
+@click.option(
+    "--compare",
+    metavar="FILE|last",
+    help="Compare with a baseline, a recording, or the log's last test before the edit.",
+)
+@click.option("--baseline", is_flag=True, help="Save this test in --out-dir, for a later --compare.")
+@click.option(
+    "--alpha",
+    type=click.FloatRange(1e-6, 0.5),
+    callback=_a_number,
+    help="A comparison's false-alarm rate.  [default: 0.05]",
+)
+@click.option(
+    "--max-runs",
+    type=click.IntRange(0),
+    help="The most runs to spend on confirming a regression.  [default: 140, and 16 for each case]",
+)
+@click.option("--no-confirm", is_flag=True, help="Spend none: a pass that became a fail is an unconfirmed regression.")
+@click.option(
+    "--changed-since", metavar="REF", help="Test the skills that differ from this git revision, within SKILL or here."
+)
+@click.option(
+    "--record", is_flag=True, help="Write the runs and the judge's answers to the skill's tests/recording.jsonl."
+)
+@click.option(
+    "--replay",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Replay this recording, not the skill's own. It implies --runner replay.",
+)
+@click.option("--audit-only", is_flag=True, help="Grade the log's last runs with today's checks, and start no agent.")
+@click.option("--transcript", type=FILE, help="Grade this run, made elsewhere, as a run of the case that --case names.")
+@click.option("--fresh", is_flag=True, help="Reuse no earlier run, and resume no stopped test.")
+@click.option("--dry-run", is_flag=True, help="Show how the cases were read and what would run, and stop.")
+@agent_options(extra_runners=(REPLAY, MANUAL))
+@judge_options
+@out_dir_option
+@db_option
+@json_option
+@junit_option
+@markdown_option
+def test(
+    paths: tuple[Path, ...],
+    changed_since: str | None,
+    max_runs: int | None,
+    no_confirm: bool,
+    dry_run: bool,
+    agent: AgentOptions,
+    judge: JudgeOptions,
+    as_json: bool,
+    junit: Path | None,
+    markdown: Path | None,
+    **given: Any,
+) -> None:
+    """Run a skill's cases: alone, against no skill (--ab), or against an older version (--against, --compare).
+
+    SKILL is a skill's folder, or the name of one that ships with the product. `--runner replay` grades the skill's
+    committed recording as it was made, and needs no agent and no key.
+    """
+    from harness.workflows.testing.dry_run import forecast
+    from harness.workflows.testing.run import run_tests
+    from harness.workflows.testing.subject import read_subjects
+
+    if not paths and changed_since is None:
+        raise click.UsageError("Name a skill's folder, or use --changed-since.")
+    options = Options(**given, max_runs=0 if no_confirm else max_runs)
+    agent = replace(agent, runner=REPLAY) if options.replay else agent
+    options.check(agent.runner)
+    subjects = read_subjects(paths, changed_since, options)
+    if not subjects:
+        _nothing_changed(f"No skill changed since {changed_since}", as_json, junit, markdown)
+        return
+    if dry_run:
+        _show_forecasts([forecast(subject, options, agent, judge) for subject in subjects], as_json)
+        return
+    tested = run_tests(subjects, options, agent, judge, note)
+    files = [{kind: str(path) for kind, path in one.files.items()} for one in tested]
+    for written in files:
+        note("\n".join(f"Wrote the {kind} to {path}" for kind, path in written.items()))
+    extra = {"agent_runs": sum(one.agent_runs for one in tested), **(files[0] if len(files) == 1 else {})}
+    finish([one.job for one in tested], as_json=as_json, junit=junit, markdown=markdown, extra=extra)
+
+
+def _show_forecasts(forecasts: "Sequence[Forecast]", as_json: bool) -> None:
+    from harness.reports.test import plan
+
+    if as_json:
+        data = [plan.data(one.plan, one.cost_usd) for one in forecasts]
+        print_json({**(data[0] if len(data) == 1 else {"jobs": data}), "agent_runs": 0})
+    else:
+        for one in forecasts:
+            print_document(plan.document(one.plan, one.cost_usd, one.basis))
+
+
+def _nothing_changed(message: str, as_json: bool, junit: Path | None, markdown: Path | None) -> None:
+    """A pull request that touches no skill is not blocked, and CI still gets the files that it asked for."""
+    from harness.effects.output import write_file
+    from harness.reports.document import Document
+    from harness.reports.junit import junit as junit_xml
+    from harness.reports.markdown import markdown as markdown_text
+
+    document = Document(message, [])
+    if junit:
+        write_file(junit, junit_xml([]))
+    if markdown:
+        write_file(markdown, markdown_text(document))
+    if as_json:
+        print_json({"verdict": "pass", "jobs": [], "agent_runs": 0})
+    else:
+        print_document(document)

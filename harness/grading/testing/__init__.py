@@ -1,0 +1,1 @@
+"""A skill's cases, graded alone or against runs with no skill."""

@@ -1,0 +1,177 @@
+"""The A/B's verdict: the skill's output must be good enough, and the skill must be shown to help."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+
+from harness.events import Frozen, Verdict
+from harness.grading.rubric.anti_patterns import AntiPattern
+from harness.grading.rubric.scale import HIGH_MARK, PASS_MARK, Scores
+from harness.grading.testing.differences import Difference, differences
+from harness.grading.testing.plan import Plan
+from harness.grading.testing.results import Tally, weighed
+from harness.grading.verdicts import worst
+
+TOKENS_DOWN = -0.10
+RUBRIC_UP = 0.15
+ASSERTIONS = 0.80
+_ASKED = {
+    "tokens": "tokens are down 10% or more",
+    "rubric": "the rubric score is up 0.15 or more",
+    "assertions": "80% or more of the assertions pass",
+    "required_outputs": "every required output is present",
+}
+
+
+class Criterion(Frozen):
+    text: str
+    value: float | None
+    met: bool | None
+    """None if it was not measured."""
+
+
+class Requirement(Frozen):
+    """One of the things that the verdict rests on."""
+
+    name: str
+    verdict: Verdict
+    reason: str
+
+
+class AB(Frozen):
+    differences: dict[str, Difference]
+    criteria: dict[str, Criterion]
+    requirements: list[Requirement]
+    anti_patterns: list[AntiPattern]
+    weakest: str | None
+    """The rubric dimension to revise first."""
+
+    @property
+    def verdict(self) -> Verdict:
+        return worst(requirement.verdict for requirement in self.requirements)
+
+
+def compare_arms(
+    plan: Plan, without: Mapping[str, Tally], with_skill: Mapping[str, Tally], audit: list[AntiPattern]
+) -> AB:
+    pairs = {case.id: (without[case.id], with_skill[case.id]) for case in plan.paired}
+    found = differences([*pairs.values()])
+    criteria = _criteria(found, [tally for _, tally in pairs.values()])
+    by_case = {case_id: scores for case_id, (_, tally) in pairs.items() if (scores := _mean_scores(tally))}
+    overall = Scores.mean([*by_case.values()]) if by_case else None
+    requirements = [_completeness(plan, pairs), *_gates(plan, criteria), _benefit(found), _no_fall(found)]
+    if plan.judged:
+        requirements += [_rubric(plan, overall, by_case), _audit(audit)]
+    if triggers := [case.id for case in plan.cases if case.trigger_only]:
+        verdict = worst(with_skill[case_id].verdict for case_id in triggers)
+        passed = sum(with_skill[case_id].verdict == "pass" for case_id in triggers)
+        requirements.append(
+            Requirement(name="triggers", verdict=verdict, reason=f"{passed} of {len(triggers)} trigger cases pass")
+        )
+    weakest = overall.weakest if overall else None
+    return AB(differences=found, criteria=criteria, requirements=requirements, anti_patterns=audit, weakest=weakest)
+
+
+def _mean_scores(tally: Tally) -> Scores | None:
+    scores = [run.scores for run in tally.runs if run.scores]
+    return Scores.mean(scores) if scores else None
+
+
+def _criteria(found: Mapping[str, Difference], with_skill: Sequence[Tally]) -> dict[str, Criterion]:
+    checks = [check for tally in with_skill for run in tally.runs for check in run.checks]
+
+    def share(passed: Fraction, decided: Fraction) -> float | None:
+        return float(passed / decided) if decided else None
+
+    def criterion(name: str, value: float | None, least: float, sign: int = 1) -> tuple[str, Criterion]:
+        return name, Criterion(
+            text=_ASKED[name], value=value, met=None if value is None else sign * value >= sign * least
+        )
+
+    return dict(
+        [
+            criterion("tokens", found["tokens"].change if "tokens" in found else None, TOKENS_DOWN, -1),
+            criterion("rubric", found["rubric"].change if "rubric" in found else None, RUBRIC_UP),
+            criterion("assertions", share(*weighed(checks)), ASSERTIONS),
+            criterion("required_outputs", share(*weighed([check for check in checks if check.required_output])), 1),
+        ]
+    )
+
+
+def _completeness(plan: Plan, pairs: Mapping[str, tuple[Tally, Tally]]) -> Requirement:
+    """Each case needs a run in each arm of which everything was graded, or a mean would rest on the easy part."""
+    for case_id, pair in pairs.items():
+        for arm, tally in zip(("without", "with"), pair, strict=True):
+            gaps = [
+                run.reason
+                if run.verdict == "error"
+                else run.unscored or next((c.reason for c in run.checks if c.verdict == "error"), None)
+                for run in tally.runs
+            ]
+            if all(gaps):
+                reason = f"case {case_id} has no fully graded run {arm} the skill ({gaps[0]})"
+                return Requirement(name="evidence", verdict="error", reason=reason)
+    return Requirement(name="evidence", verdict="pass", reason="every case was graded in both arms")
+
+
+def _gates(plan: Plan, criteria: Mapping[str, Criterion]) -> Iterator[Requirement]:
+    """A gate that no case has a check for doesn't apply. What `strict` adds has to be measured."""
+    for name, criterion in criteria.items():
+        is_gate = name in ("assertions", "required_outputs")
+        if criterion.met is not None and (is_gate or plan.strict):
+            reason = criterion.text if criterion.met else f"it is not so that {criterion.text}"
+            yield Requirement(name=name, verdict="pass" if criterion.met else "fail", reason=reason)
+        elif plan.strict and not is_gate:
+            yield Requirement(
+                name=name, verdict="error", reason=f"--strict asks that {criterion.text}, which was not measured"
+            )
+
+
+def _benefit(found: Mapping[str, Difference]) -> Requirement:
+    shown, possible = [], False
+    for name, text, least in (("assertions", "more assertions pass", 0), ("rubric", _ASKED["rubric"], RUBRIC_UP)):
+        if difference := found.get(name):
+            shown += [text] * (difference.call == "better" and difference.change >= least)
+            possible |= difference.high > least
+    if tokens := found.get("tokens"):
+        shown += [_ASKED["tokens"]] * (tokens.call == "better" and tokens.change <= TOKENS_DOWN)
+        possible |= tokens.low <= TOKENS_DOWN
+    if shown:
+        return Requirement(name="benefit", verdict="pass", reason=", and ".join(shown))
+    if possible or not found.keys() & {"assertions", "rubric"}:
+        return Requirement(name="benefit", verdict="inconclusive", reason="a benefit is neither shown nor ruled out")
+    return Requirement(name="benefit", verdict="fail", reason="the intervals rule a benefit out")
+
+
+def _no_fall(found: Mapping[str, Difference]) -> Requirement:
+    if fallen := [name for name in ("assertions", "rubric") if name in found and found[name].call == "worse"]:
+        return Requirement(
+            name="quality", verdict="fail", reason=f"the skill lowers the score on the {' and the '.join(fallen)}"
+        )
+    return Requirement(name="quality", verdict="pass", reason="quality is not shown to fall")
+
+
+def _rubric(plan: Plan, overall: Scores | None, by_case: Mapping[str, Scores]) -> Requirement:
+    if overall is None:
+        return Requirement(name="pass_mark", verdict="error", reason="no output was scored on the rubric")
+    mark = HIGH_MARK if plan.new else PASS_MARK
+    faults = [f"the rubric score is under the pass mark of {float(mark):.2f}"] * (overall.total < mark)
+    faults += [f"{name} is under its floor" for name in overall.under()]
+    faults += [
+        f"{name} is under its floor in case {case.id}"
+        for case in plan.cases
+        if case.id in by_case
+        for name in by_case[case.id].under(case.floors)
+    ]
+    reason = ", and ".join(faults) or f"the rubric score meets the pass mark of {float(mark):.2f}, and the floors"
+    return Requirement(name="pass_mark", verdict="fail" if faults else "pass", reason=reason)
+
+
+def _audit(audit: Sequence[AntiPattern]) -> Requirement:
+    verdict = worst(item.verdict for item in audit)
+    first = next(item for item in audit if item.verdict == verdict)
+    reason = (
+        "the anti-pattern audit found nothing"
+        if verdict == "pass"
+        else f"anti-pattern audit, {first.code}: {first.reason}"
+    )
+    return Requirement(name="anti_patterns", verdict=verdict, reason=reason)

@@ -1,0 +1,192 @@
+"""The report of a comparison. As Markdown it is the summary for a pull request: the verdict first, then why."""
+
+import difflib
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from harness.grading.jobs import GradedJob
+from harness.grading.regression.job import CaseChange, ComparisonGrade
+from harness.grading.regression.plan import Plan
+from harness.grading.testing.results import RunResult
+from harness.reports.document import (
+    Block,
+    Cell,
+    Code,
+    Document,
+    Heading,
+    Items,
+    Outcome,
+    Paragraph,
+    Report,
+    Span,
+    Table,
+)
+from harness.reports.numbers import plural
+from harness.reports.test import parts
+from harness.reports.test.files import files
+from harness.snapshot import File, Snapshot
+
+Job = GradedJob[Plan, ComparisonGrade]
+_SIDES = ("before", "after", "fresh_before", "fresh_after")
+_DIFF_LINES = 200
+
+
+def _runs(job: Job) -> list[RunResult]:
+    return parts.runs_of(getattr(case, side) for case in job.grade.cases for side in _SIDES)
+
+
+def _cases(job: Job) -> Table:
+    labels = {case.id: parts.label(case) for case in job.plan.cases}
+    sides = _SIDES if job.grade.gate and job.grade.gate.runs else _SIDES[:2]
+    rows: list[list[Cell]] = [
+        [
+            labels.get(case.id, case.id),
+            parts.status(case.status),
+            *(parts.k_of_n(getattr(case, side), job.evidence) for side in sides),
+            "" if case.status == "ERROR" else case.note,
+        ]
+        for case in job.grade.cases
+    ]
+    names = [side.replace("_", " ").capitalize() for side in sides]
+    return Table(["Case", "Status", *names, "Note"], rows, range(2, 2 + len(sides)))
+
+
+def _gate(job: Job) -> Iterator[Block]:
+    gate = job.grade.gate
+    if gate is None:
+        return
+    if gate.suite and job.grade.suite:
+        ruling = gate.suite
+        fresh = f"Fresh runs: {ruling.before_passes} of {ruling.pairs} passed before, and {ruling.after_passes} after."
+        yield Paragraph(
+            Span(f"The suite as a whole fell ({job.grade.suite}). {fresh * bool(ruling.pairs)}".strip(), "bad")
+        )
+    rate = f"A confirmed regression is a false alarm for at most {job.plan.alpha * 100:g}% of harmless edits."
+    yield Paragraph(Span(f"Confirming runs: {gate.runs:,} of at most {job.plan.max_runs:,}. {rate}", "quiet"))
+
+
+def _why(case: CaseChange, job: Job) -> Iterator[Block]:
+    if case.why is None:
+        return
+    run_id = job.evidence.run_id
+    items: list[Cell] = [
+        Span(
+            f"Broke, in {plural(check.failed, 'run')}: {check.text}: {check.reason}",
+            "bad",
+            run_id(check.place),
+            check.seq,
+        )
+        for check in case.why.checks
+    ]
+    for name, step in (
+        ("Where they part, the old skill", case.why.passing),
+        ("There, the new skill", case.why.failing),
+    ):
+        items += [Span(f"{name}: {step.text}", None, run_id(step.place), step.seq)] if step else []
+    yield from (Heading(f"Why {case.id} fell"), Items(items))
+
+
+def _lines(file: File | None) -> list[str]:
+    return (
+        []
+        if file is None
+        else [f"(binary, {len(file.content):,} bytes)"]
+        if b"\0" in file.content
+        else file.text.splitlines()
+    )
+
+
+def _diff(old: Snapshot, new: Snapshot) -> str:
+    lines: list[str] = []
+    for path in sorted({*old.files, *new.files}, key=lambda path: (path != "SKILL.md", path)):
+        before, after = old.files.get(path), new.files.get(path)
+        if (
+            Snapshot(files={path: before} if before else {}).digest
+            != Snapshot(files={path: after} if after else {}).digest
+        ):
+            changes = [*difflib.unified_diff(_lines(before), _lines(after), f"old/{path}", f"new/{path}", lineterm="")]
+            lines += changes or [f"{path} differs in its bytes or its run bit"]
+    return "\n".join(lines[:_DIFF_LINES] + [f"[{len(lines) - _DIFF_LINES:,} more lines]"] * (len(lines) > _DIFF_LINES))
+
+
+def _restore(job: Job) -> str | None:
+    """The command that writes the old skill out."""
+    run_ids = (job.evidence.run_id(run.place) for run in parts.runs_of(case.before for case in job.grade.cases))
+    run_id = next(filter(None, run_ids), None)
+    return run_id and f"harness log checkout {run_id} old-skill"
+
+
+def _fell(job: Job) -> bool:
+    return bool(job.grade.suite) or any(case.status == "REGRESSION" for case in job.grade.cases)
+
+
+def _recommendation(job: Job) -> str:
+    grade = job.grade
+    if _fell(job):
+        if grade.suite == "confirmed" or any(case.confirmed for case in grade.cases):
+            return "Roll the edit back, or mend it."
+        return "Roll the edit back, or allow the runs that would confirm or clear the fall (--max-runs, --max-cost)."
+    if grade.verdict == "fail":
+        failing = ", ".join(case.id for case in grade.cases if case.verdict == "fail")
+        return f"Nothing regressed, but these cases, which can't be compared, fail: {failing}."
+    if grade.verdict == "pass":
+        return "Approve: nothing regressed."
+    if not grade.compared and all(case.status != "ERROR" for case in grade.cases) and not grade.stale:
+        return "No case can be compared. Save a new baseline with --baseline, or run the old skill with --against."
+    return parts.no_verdict(_runs(job))
+
+
+def document(job: Job) -> Document:
+    plan, grade, evidence = job.plan, job.grade, job.evidence
+    setting = parts.setting(f"--{plan.old.option} {plan.old.source}", plan, evidence)
+    if grade.stale and grade.verdict == "error":
+        arms = {case.id: parts.runs_of([case.after, case.before]) for case in grade.cases}
+        return parts.stale_document(plan, setting, arms)
+    old, new = evidence.snapshot(plan.old.skill), evidence.snapshot(plan.skill)
+    blocks: list[Block] = [setting]
+    blocks += [Paragraph(Span(grade.other_agent, "warn"))] if grade.other_agent else []
+    blocks += [Paragraph("The skill is the same on both sides.")] * (old.digest == new.digest)
+    blocks += [_cases(job), *_gate(job), *(block for case in grade.cases for block in _why(case, job))]
+    unexplained = [case for case in grade.cases if case.status in ("INFO", "STILL_FAILING")]
+    failures = [span for case in unexplained if case.after for span in parts.failures(case.id, case.after, evidence)]
+    blocks += [Heading("Failed checks"), Items(failures)] * bool(failures)
+    if _fell(job) and old.digest != new.digest:
+        blocks += [Heading("The edit"), Code(_diff(old, new), "diff")]
+    blocks += [*parts.errors(_runs(job), evidence), *parts.triggers(grade.triggers), *parts.warnings(grade.warnings)]
+    blocks += [Heading("Recommendation"), Paragraph(_recommendation(job))]
+    if _fell(job) and (restore := _restore(job)):
+        blocks += [Paragraph("The log has the old skill:"), Code(restore, "sh")]
+    counts = ", ".join(f"{n} {status}" for status, n in Counter(case.status for case in grade.cases).most_common())
+    return Document(f"{plan.name}: {counts}", [*blocks, *parts.spending(_runs(job))], grade.verdict)
+
+
+def data(job: Job) -> dict[str, Any]:
+    cases = [
+        {
+            **case.model_dump(mode="json", exclude={*_SIDES}),
+            **{side: parts.tally_data(getattr(case, side), job.evidence) for side in _SIDES},
+        }
+        for case in job.grade.cases
+    ]
+    return {
+        "skill": job.plan.name,
+        "mode": job.plan.old.option,
+        "recommendation": _recommendation(job),
+        "restore": _restore(job),
+        "agent": job.plan.conditions,
+        "alpha": job.plan.alpha,
+        **job.grade.model_dump(mode="json", exclude={"verdict", "cases"}),
+        "cases": cases,
+    }
+
+
+def outcomes(job: Job) -> list[Outcome]:
+    def message(case: CaseChange) -> str:
+        broken = [f"{check.text}: {check.reason}" for check in case.why.checks] if case.why else []
+        return "\n".join([f"{case.status}: {case.note}", *broken])
+
+    return [Outcome(case.id, case.verdict, message(case)) for case in job.grade.cases]
+
+
+REPORT = Report(document, data, outcomes, files)

@@ -1,0 +1,25 @@
+"""The result files of a test or a comparison: the report as Markdown, and the details as YAML."""
+
+import re
+from typing import Any
+
+import yaml
+
+from harness.grading.jobs import GradedJob
+from harness.reports import jobs as reports
+from harness.reports.markdown import markdown
+
+_Dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+
+
+def file_name(skill: str, ending: str) -> str:
+    safe = re.sub(r"[^\w.-]", "_", skill)[:60]
+    return f"skill_test_{safe}_{ending}"
+
+
+def files(job: GradedJob[Any, Any]) -> dict[str, bytes]:
+    details = yaml.dump(reports.data(job), Dumper=_Dumper, sort_keys=False, allow_unicode=True)
+    return {
+        file_name(job.plan.name, f"{job.id}.md"): markdown(reports.document(job)).encode(),
+        file_name(job.plan.name, f"{job.id}.yaml"): details.encode(),
+    }

@@ -1,0 +1,52 @@
+"""A test before it runs: how each case was read, how many runs it takes, and what they may cost."""
+
+from typing import Any
+
+from harness.grading.regression.plan import Plan as Comparison
+from harness.grading.testing.fairness import cautions
+from harness.grading.testing.plan import Plan
+from harness.reports.document import Block, Document, Heading, Items, Paragraph, Span
+from harness.reports.numbers import dollars, plural
+from harness.reports.test.parts import warnings
+from harness.specs.cases.model import Case
+from harness.text.safe import excerpt
+
+
+def planned_runs(plan: Plan) -> str:
+    text = f"{plural(len(plan.cases), 'case')}, {plural(plan.agent_runs, 'run')}"
+    if isinstance(plan, Comparison) and plan.max_runs:
+        return f"{text}, and at most {plan.max_runs:,} more to confirm a suspected regression"
+    return text + f" ({plan.agent_runs - sum(map(plan.runs_of, plan.cases)):,} with no skill)" * bool(plan.paired)
+
+
+def _case(case: Case) -> list[Block]:
+    checks = [f"{'judge' if check.needs_judge else 'code'}: {check.text}" for check in case.checks]
+    checks += [f"judge: {name} is at least {floor:g}" for name, floor in case.floors.items()]
+    lines = [f"Prompt: {excerpt(case.prompt, 160)}"]
+    lines += [f"Files: {', '.join(case.files)}"] * bool(case.files) + [f"First runs: {case.prepare}"] * bool(
+        case.prepare
+    )
+    lines += [f"Also allows: {', '.join(case.tools)}"] * bool(case.tools)
+    title = case.id if case.name in ("", case.id) else f"{case.id} {case.name}"
+    return [Heading(title), *(Paragraph(Span(line, "quiet")) for line in lines), Items(checks)]
+
+
+def document(plan: Plan, cost_usd: float | None, basis: str) -> Document:
+    cost = (
+        f"The runs may cost about {dollars(cost_usd)}, {basis}."
+        if cost_usd is not None
+        else f"The cost is unknown: {basis}."
+    )
+    blocks = [Paragraph(cost), *(block for case in plan.cases for block in _case(case)), *warnings(cautions(plan))]
+    return Document(f"{plan.name}: {planned_runs(plan)}", blocks)
+
+
+def data(plan: Plan, cost_usd: float | None) -> dict[str, Any]:
+    return {
+        "skill": plan.name,
+        "planned_runs": plan.agent_runs,
+        "max_confirming_runs": plan.max_runs if isinstance(plan, Comparison) else 0,
+        "estimated_cost_usd": cost_usd,
+        "cases": [{**case.model_dump(mode="json"), "runs": plan.runs_of(case)} for case in plan.cases],
+        "warnings": cautions(plan),
+    }

@@ -1,0 +1,62 @@
+"""What a test would do. It starts no program, needs no key and writes nothing."""
+
+import os
+from dataclasses import dataclass, replace
+from statistics import fmean
+
+from harness.effects.prices import Prices
+from harness.events import RunFinished, Usage
+from harness.grading.regression import plan as regression
+from harness.grading.testing.plan import Plan
+from harness.judges.options import DEFAULT_MODEL, JudgeOptions
+from harness.runners.options import DEFAULT_RUNNER, AgentOptions
+from harness.store.log import Log
+from harness.text.secrets import Masker
+from harness.workflows.testing.options import MANUAL, REPLAY, Options
+from harness.workflows.testing.planning import Planner
+from harness.workflows.testing.subject import Subject
+
+_TYPICAL_RUN = Usage(input_tokens=2_000, cache_write_tokens=18_000, cache_read_tokens=80_000, output_tokens=2_000)
+_RECENT_RUNS = 30
+
+
+@dataclass(frozen=True)
+class Forecast:
+    plan: Plan
+    cost_usd: float | None
+    basis: str
+    """What the cost rests on, or why there is none."""
+
+
+def forecast(subject: Subject, options: Options, agent: AgentOptions, judge: JudgeOptions) -> Forecast:
+    # A baseline is not opened here, so the skill stands in for it, with no runs of its own to make.
+    planned = replace(subject, old=subject.skill) if options.compare else subject
+    plan = Planner(planned, options, Masker(os.environ)).plan({}, judged=judge.name != "none")
+    if isinstance(plan, regression.Plan) and options.compare:
+        plan = plan.model_copy(update={"old": plan.old.model_copy(update={"runs": {}})})
+    each, basis = _cost_of_a_run(plan, options, agent)
+    return Forecast(plan, None if each is None else each * plan.agent_runs, basis)
+
+
+def _cost_of_a_run(plan: Plan, options: Options, agent: AgentOptions) -> tuple[float | None, str]:
+    if agent.runner in (REPLAY, MANUAL) or options.audit_only or options.transcript:
+        return 0.0, "as no agent is started"
+    if costs := _recent_costs(plan, options, agent):
+        return fmean(costs), f"going by this skill's last {len(costs)} runs, and without the judge"
+    model = agent.model or (DEFAULT_MODEL if agent.runner == DEFAULT_RUNNER else None)
+    if (cost := Prices.load(agent.prices).cost([(model, _TYPICAL_RUN)]).usd) is None:
+        return None, f"there is no price for {model} (see --prices)" if model else "no --model is named"
+    return cost, f"if each takes {_TYPICAL_RUN.total:,} mostly cached tokens of {model}, and without the judge"
+
+
+def _recent_costs(plan: Plan, options: Options, agent: AgentOptions) -> list[float]:
+    if not options.db.exists():
+        return []
+    alike = {"skill": plan.name, "runner": agent.runner} | ({"model": agent.model} if agent.model else {})
+    with Log(options.db) as log:
+        ends = [
+            row.as_event(RunFinished)
+            for run_id in log.run_ids("trial", limit=_RECENT_RUNS, **alike)
+            for row in log.rows("run_id = ? AND type = ?", (run_id, RunFinished.TYPE))
+        ]
+    return [end.cost_usd for end in ends if end.cost_usd]

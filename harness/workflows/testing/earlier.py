@@ -1,0 +1,105 @@
+"""Finds the tests that were run before: in the log, in a recording, or in a baseline file."""
+
+import io
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from harness.errors import BadInput
+from harness.events import JobStarted
+from harness.grading.evidence import Evidence
+from harness.grading.jobs import grader_of
+from harness.grading.testing.plan import Plan
+from harness.grading.testing.runs import WITH, place_of
+from harness.grading.trial import Trial
+from harness.snapshot import Snapshot
+from harness.store import exchange
+from harness.store.log import Log
+from harness.text import limits
+from harness.text.files import read_text
+from harness.text.jsonio import parse_json
+
+_GRADERS = ("test", "regression")
+_MOST_JOBS = 100
+"""How far back in the log to look."""
+
+
+@dataclass(frozen=True)
+class Earlier:
+    evidence: Evidence
+
+    @cached_property
+    def plan(self) -> Plan:
+        plan: Plan = grader_of(self.evidence.job).read_plan(self.evidence)
+        return plan
+
+    @property
+    def skill(self) -> Snapshot:
+        return self.evidence.snapshot(self.plan.skill)
+
+    @cached_property
+    def trials(self) -> dict[str, list[Trial]]:
+        """By case, the runs with the skill that did not end in error."""
+        return {
+            case.id: [
+                trial
+                for repeat in range(1, self.plan.runs_of(case) + 1)
+                if (trial := self.evidence.filled(place_of(WITH, case.id, repeat)))
+            ]
+            for case in self.plan.cases
+        }
+
+
+def _tests(log: Log, run_ids: Iterable[str]) -> Iterator[Earlier]:
+    for run_id in run_ids:
+        first = log.rows("run_id = ? AND seq = 1 AND type = ?", (run_id, JobStarted.TYPE))
+        if first and first[0].as_event(JobStarted).grader in _GRADERS and (job := log.read(run_id)).finished:
+            yield Earlier(Evidence(job, lambda trial_id: Trial(log.read(trial_id))))
+
+
+def in_log(log: Log, skill: Snapshot, *, edited: bool) -> list[Earlier]:
+    """The newest tests of one version of a skill by one agent, the newest first, since each may have run few cases.
+
+    That version is an earlier one if `edited`, else the present one. Where the log has only the other, it is that.
+    """
+    found = [
+        job
+        for job in _tests(log, log.run_ids("job", name=skill.name, limit=_MOST_JOBS))
+        if any(trial.started.input_key for trials in job.trials.values() for trial in trials)
+    ]
+    if not found:
+        raise never_tested(log.path, skill)
+    first = next((job for job in found if (job.skill.digest != skill.digest) == edited), found[0])
+    return [
+        job for job in found if (job.skill.digest, job.plan.conditions) == (first.skill.digest, first.plan.conditions)
+    ]
+
+
+def never_tested(db: Path, skill: Snapshot) -> BadInput:
+    fix = "Run `harness test` on it first. A committed recording is read by --runner replay, or by --compare FILE."
+    return BadInput(f"has no finished test of `{skill.name}`", source=db, fix=fix)
+
+
+def in_file(log: Log, path: Path, name: str) -> Earlier:
+    """The test in a recording or a baseline, whose runs join the log; or the one that `--json` output names."""
+    with log.transaction():
+        jobs = [*_tests(log, sorted(_merge(log, path), reverse=True))]
+        if not jobs:
+            fix = "Use a file that `harness test` wrote with --baseline or --record."
+            raise BadInput("holds no test of a skill", source=path, fix=fix)
+    return next((job for job in jobs if job.plan.name == name), jobs[0])
+
+
+def _merge(log: Log, path: Path) -> list[str]:
+    if exchange.is_export(path) or path.suffix.lower() == ".jsonl":
+        return [merged.run_id for merged in exchange.import_export(log, path)]
+    match parse_json(read_text(path, limits.JSON_BYTES), path):
+        case {"log": str(export)}:
+            return [merged.run_id for merged in exchange.import_stream(log, io.BytesIO(export.encode()), path)]
+        case {"job_id": str(job_id)} if not log.head(job_id):
+            fix = "Name its log with --db, or use a file that --baseline wrote, which carries its runs."
+            raise BadInput(f"is the result of job {job_id}, which this log lacks", source=path, fix=fix)
+        case {"job_id": str(job_id)}:
+            return [job_id]
+    return []

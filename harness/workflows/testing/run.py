@@ -1,0 +1,179 @@
+"""Tests one skill: choose where its trials come from, plan, carry the job out, and write its files."""
+
+import os
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from harness.engine.driver import Sources, TrialSource, carry_out
+from harness.engine.job import Job
+from harness.engine.recorded import Recorded
+from harness.grading.jobs import GradedJob
+from harness.grading.regression import job as regression
+from harness.grading.regression.plan import Plan as Comparison
+from harness.grading.testing import job as testing
+from harness.grading.testing.fairness import cautions
+from harness.grading.testing.plan import Plan
+from harness.grading.testing.runs import WITH, place_of
+from harness.judges.base import Judge
+from harness.judges.options import JudgeOptions
+from harness.reports.test.plan import planned_runs
+from harness.runners.options import DEFAULT_RUNNER, AgentOptions
+from harness.store.log import Log
+from harness.text.files import open_file
+from harness.workflows.imports import find_transcript, import_transcript
+from harness.workflows.results import write_results
+from harness.workflows.testing.earlier import Earlier, in_file, in_log, never_tested
+from harness.workflows.testing.options import LAST, MANUAL, REPLAY, Options
+from harness.workflows.testing.planning import Planner
+from harness.workflows.testing.saving import save
+from harness.workflows.testing.sources import Chosen, Manual
+from harness.workflows.testing.subject import RECORDING, Subject
+
+
+@dataclass(frozen=True)
+class Tested:
+    job: GradedJob[Any, Any]
+    agent_runs: int
+    spent: float
+    files: dict[str, Path]
+
+
+def run_tests(
+    subjects: Sequence[Subject], options: Options, agent: AgentOptions, judge: JudgeOptions, say: Callable[[str], None]
+) -> list[Tested]:
+    """A job for each skill, under one budget."""
+    for subject in subjects:
+        subject.suite.require_inputs()
+    if options.transcript:
+        find_transcript(options.transcript)
+    elif (options.audit_only or options.compare == LAST) and not options.db.exists():
+        raise never_tested(options.db, subjects[0].skill)
+    if options.compare not in (None, LAST):
+        open_file(Path(options.compare)).close()
+    tested = []
+    with Log(options.db, write=True) as log:
+        for subject in subjects:
+            tested.append(_Tester(log, options, agent, judge, say).test(subject))
+            if agent.max_cost is not None:
+                agent = replace(agent, max_cost=max(0.0, agent.max_cost - tested[-1].spent))
+    return tested
+
+
+@dataclass(frozen=True)
+class _Tester:
+    log: Log
+    options: Options
+    agent: AgentOptions
+    judge: JudgeOptions
+    say: Callable[[str], None]
+
+    @property
+    def _is_live(self) -> bool:
+        return self.agent.runner != REPLAY and not (self.options.audit_only or self.options.transcript)
+
+    def test(self, subject: Subject) -> Tested:
+        recording = self.options.replay or subject.folder / RECORDING
+        earlier = self._earlier(subject, recording)
+        recorded = earlier[0] if earlier else None
+        judge, judged = self._judge(recorded)
+        with self._agent(recorded) as (live, conditions):
+            planner = Planner(subject, self.options, self.log.masker, recorded)
+            plan = planner.plan(conditions, judged=judged, baseline=self._baseline(subject))
+            chosen = planner.baseline_runs | self._transcript(plan)
+            if self._is_live:
+                self.say("\n".join([f"{plan.name}: {planned_runs(plan)}", *(f"Warning: {c}" for c in cautions(plan))]))
+            job = Job.open(
+                self.log,
+                regression.GRADER if isinstance(plan, Comparison) else testing.GRADER,
+                plan,
+                name=plan.name,
+                snapshots=[*planner.snapshots.values()],
+                conditions=[self._is_live, judge and [judge.name, judge.model], chosen],
+                resume=not self.options.fresh,
+            )
+            job.max_cost = self.agent.max_cost
+            if job.resumed:
+                self.say(f"Resuming job {job.id}.")
+            trials = live or Recorded([one.evidence.job for one in earlier], self._stale(subject, plan, recorded))
+            graded = carry_out(job, Sources(Chosen(chosen, trials), judge))
+        report, details = write_results(graded, self.options.out_dir)
+        files = {"report": report, "details": details, **save(self.log, graded, self.options, recording, self.say)}
+        return Tested(graded, job.agent_runs, job.spent, files)
+
+    def _earlier(self, subject: Subject, recording: Path) -> list[Earlier]:
+        """The tests whose runs are to be graded again."""
+        if self.agent.runner == REPLAY:
+            return [in_file(self.log, recording, subject.skill.name)] if recording.exists() else []
+        if self.options.audit_only and not self.options.transcript:
+            return in_log(self.log, self.log.masked(subject.skill), edited=False)
+        return []
+
+    def _baseline(self, subject: Subject) -> list[Earlier]:
+        if self.options.compare == LAST:
+            return in_log(self.log, self.log.masked(subject.skill), edited=True)
+        return [in_file(self.log, Path(self.options.compare), subject.skill.name)] if self.options.compare else []
+
+    def _transcript(self, plan: Plan) -> dict[str, str]:
+        if self.options.transcript is None:
+            return {}
+        return {place_of(WITH, plan.cases[0].id, 1): import_transcript(self.log, self.options.transcript)}
+
+    def _judge(self, recorded: Earlier | None) -> tuple[Judge | None, bool]:
+        """Who is asked, and whether the test is one with a judge: a replay's was, though now nobody is asked."""
+        was_judged = bool(recorded and recorded.plan.judged)
+        if self.agent.runner == REPLAY or (recorded and not was_judged and not self.judge.name):
+            return None, was_judged
+        from harness.judges.choose import Unavailable, describe, make_judge
+
+        judge = make_judge(self.judge, self.log.masker, self.agent.prices)
+        self.say(describe(judge))
+        # A default judge that can't work was never asked for, so what merely improves with one goes without.
+        is_absent = isinstance(judge, Unavailable) and not self.judge.name and not was_judged
+        return judge, judge is not None and not is_absent
+
+    @contextmanager
+    def _agent(self, recorded: Earlier | None) -> Iterator[tuple[TrialSource | None, dict[str, Any]]]:
+        """What makes new trials, if anything may, and the conditions of the trials."""
+        if not self._is_live:
+            yield None, recorded.plan.conditions if recorded else {}
+        elif self.agent.runner == MANUAL:
+            yield Manual(self.say), {"runner": MANUAL}
+        else:
+            from harness.engine.executor import Executor
+
+            with Executor(self.log, self.agent) as executor:
+                self.say(f"Agent: {executor.description}")
+                yield executor, executor.conditions
+
+    def _stale(self, subject: Subject, plan: Plan, recorded: Earlier | None) -> str:
+        if recorded is None:
+            cause = "the skill has no recording"
+        elif recorded.skill.digest != self.log.masked(subject.skill).digest:
+            cause = "the skill has changed since its runs were recorded"
+        else:
+            cause = "no recorded run fits, as after an edit to a prompt or an input file"
+        words = ["harness", "test", os.path.relpath(subject.folder), *_flags(plan, subject.folder)]
+        return f"stale: {cause}. Run `{shlex.join([*words, *['--record'] * (self.agent.runner == REPLAY)])}`."
+
+
+def _flags(plan: Plan, folder: Path) -> Iterator[str]:
+    """The options that would make this plan again."""
+    runner = plan.conditions.get("runner")
+    given = {
+        "cases": plan.cases_file and os.path.relpath(folder / plan.cases_file),
+        "ab": plan.ab,
+        "strict": plan.strict,
+        **({plan.old.option: plan.old.source} if isinstance(plan, Comparison) else {}),
+        "runs": plan.runs,
+        "threshold": plan.threshold,
+        "runner": runner != DEFAULT_RUNNER and runner,
+        "agent-command": plan.conditions.get("command"),
+        "model": plan.conditions.get("model"),
+    }
+    for name, value in given.items():
+        if value:
+            yield from [f"--{name}"] if value is True else [f"--{name}", str(value)]
