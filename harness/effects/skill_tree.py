@@ -12,7 +12,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 
-from harness.snapshot import File, Snapshot, is_inside
+from harness.snapshot import File, Snapshot, is_inside, may_hold_credentials
 from harness.specs.skill import DANGLING, LINK_NOTE, LISTED, SKILL_FILE, skill_file
 from harness.text import limits
 from harness.text.safe import well_formed
@@ -113,7 +113,7 @@ class _Reader:
         real = os.path.realpath(entry.path) if linked else entry.path
         if not real.startswith(os.path.join(self.root, "")):
             self.omitted[relative] = "it is a link that leaves the folder"
-        elif "/.env" in real[len(self.root) :].lower() or not real.lower().endswith(_SCRIPTS):
+        elif any(map(may_hold_credentials, real[len(self.root) :].split("/"))):
             self.omitted[relative] = "it may hold credentials"
         elif not is_inside(relative):
             self.omitted[relative] = "its name is not portable"
