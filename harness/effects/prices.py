@@ -13,6 +13,9 @@ from harness.text.files import read_text
 if TYPE_CHECKING:
     from genai_prices.types import ModelPrice
 
+_Tier = tuple[tuple[str, Decimal | None], ...]
+"""The rate for each kind of token, at one length of prompt."""
+
 
 @dataclass(frozen=True)
 class Cost:
@@ -32,15 +35,16 @@ class Prices:
 
     def cost(self, calls: Iterable[tuple[str | None, Usage]]) -> Cost:
         """The cost of requests made today, each with its model. Pass them singly: a long one can have dearer rates."""
-        total, used = Decimal(0), dict[str, "ModelPrice"]()
+        used, batches = dict[str, "ModelPrice"](), dict[tuple[str, _Tier], list[Usage]]()
         for model, usage in calls:
             if usage.total == 0:
                 continue
             price = model and (used.get(model) or self._price(model))
             if not model or not price or usage.total is None or any((count or 0) < 0 for _, count in usage):
                 return Cost()
-            total += _charge(price, usage)
             used[model] = price
+            batches.setdefault((model, _tier(price, usage)), []).append(usage)
+        total = sum(_batch_charge(used[model], tier, usages) for (model, tier), usages in batches.items())
         return Cost(float(total), {model: _recorded(price) for model, price in used.items()}) if used else Cost()
 
     def _price(self, model: str) -> "ModelPrice | None":
@@ -53,6 +57,25 @@ class Prices:
             return calc_price(types.Usage(), model, provider_id=provider).model_price
         except LookupError:
             return None
+
+
+def _tier(price: "ModelPrice", usage: Usage) -> _Tier:
+    prompt = (usage.total or 0) - (usage.output_tokens or 0)
+    rates = []
+    for kind in Rates.model_fields:
+        rate = getattr(price, f"{kind}_mtok")
+        if rate is not None and not isinstance(rate, Decimal):
+            rate = next((tier.price for tier in reversed(rate.tiers) if prompt > tier.start), rate.base)
+        rates.append((f"{kind}_mtok", rate))
+    return tuple(rates)
+
+
+def _batch_charge(price: "ModelPrice", tier: _Tier, usages: list[Usage]) -> Decimal:
+    """Requests at equal rates are priced as one, since the library is slow for a session with thousands."""
+    from genai_prices import types
+
+    fee = _charge(price, Usage(output_tokens=0))  # some providers charge for each request too
+    return _charge(types.ModelPrice(**dict(tier)), sum(usages, Usage())) + fee * len(usages)
 
 
 def _charge(price: "ModelPrice", usage: Usage) -> Decimal:
