@@ -165,7 +165,9 @@ class _Trajectory:
                 yield from self._subagent(reference, answered, source, embedded)
             output, extra = content_text(result.get("content")), mapping(result.get("extra"))
             if answered:
-                failed = bool(extra.get("tool_result_is_error") or extra.get("is_error"))
+                failed = bool(
+                    extra.get("tool_result_is_error") or mapping(extra.get("tool_result_metadata")).get("is_error")
+                )
                 yield ToolReturned(call_id=answered, output=output, is_error=failed, at=at, agent=agent)
             elif output:
                 yield Message(role="system", text=output, at=at, agent=agent)

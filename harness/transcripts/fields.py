@@ -24,7 +24,8 @@ def text(value: Any) -> str | None:
 
 
 def count(value: Any) -> int | None:
-    return value if type(value) is int and 0 <= value < 2**53 else None
+    number = amount(value)
+    return int(number) if number is not None and number.is_integer() else None
 
 
 def amount(value: Any) -> float | None:
