@@ -20,7 +20,9 @@ from harness.errors import BadInput
 from harness.text.files import read_text
 from harness.text.jsonio import parse_json, to_json
 
-_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL|AUTH|COOKIE|HEADERS|(?:^|_)PAT$", re.IGNORECASE)
+_SECRET_NAME = re.compile(
+    r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL|AUTH(?!OR(?!IZ))|COOKIE|HEADERS|(?:^|_)PAT$", re.IGNORECASE
+)
 
 _CLAUDE_LOGINS = ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN")
 _CLAUDE_ROUTE = re.compile(r"ANTHROPIC_(BASE_URL|CUSTOM_HEADERS|DEFAULT_\w+_MODEL)")
@@ -125,14 +127,18 @@ def codex_login() -> Login:
         names = [provider.get("env_key"), *_mapping(provider.get("env_http_headers")).values()]
         env = {name: os.environ[name] for name in map(str, names) if name in os.environ}
         files = _codex_files(folder) if provider.get("requires_openai_auth") else {}
-        settings = {"provider": provider, "model": config.get("model")}
+        # The key is listed again so that it counts as a secret, whatever its variable is called.
+        settings = {"provider": provider, "model": config.get("model"), "key": env.get(str(provider.get("env_key")))}
         return Login(f"the provider `{name}`", None, _endpoint(provider.get("base_url")), env, files, settings)
     url = url or config.get("openai_base_url")
     provider = {"name": "OpenAI", **({"base_url": url} if url else {})}
-    if source := next((name for name in ("CODEX_API_KEY", "OPENAI_API_KEY") if os.environ.get(name)), None):
+    files = _codex_files(folder)
+    # OPENAI_API_KEY is often set for other programs, and someone who has logged in doesn't expect to pay by it.
+    variables = ["CODEX_API_KEY"] if files and not url else ["CODEX_API_KEY", "OPENAI_API_KEY"]
+    if source := next((name for name in variables if os.environ.get(name)), None):
         provider |= {"env_key": source, "base_url": url or "https://api.openai.com/v1"}
         return Login(source, None, _endpoint(url), {source: os.environ[source]}, settings={"provider": provider})
-    if files := _codex_files(folder):
+    if files:
         provider |= {"requires_openai_auth": True}
         return Login("the stored login", None, _endpoint(url), files=files, settings={"provider": provider})
     return Login(problem="Codex has no login. Set OPENAI_API_KEY, or run `codex login`.", endpoint=_endpoint(url))

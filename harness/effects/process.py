@@ -68,7 +68,7 @@ def run(
     tag, pipe = os.urandom(16).hex(), subprocess.PIPE
     deadline = None if timeout_s is None else time.monotonic() + timeout_s
     with (
-        if_killed([sys.executable, "-I", "-m", __name__, tag]),
+        if_killed(own_program(__name__, tag)),
         subprocess.Popen(
             argv, cwd=cwd, env={**env, _TAG: tag}, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
         ) as child,
@@ -87,6 +87,12 @@ def run(
             _signal_group(child.pid, signal.SIGKILL)
         pipes.drain()
         return Ended(child.wait(), stopped or pipes.stop, bytes(pipes.stdout), bytes(pipes.stderr))
+
+
+def own_program(module: str, *arguments: str) -> list[str]:
+    """The command that runs one of our modules with this process's packages, whatever its home and working folder."""
+    packages = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
+    return ["/usr/bin/env", f"PYTHONPATH={packages}", sys.executable, "-P", "-m", module, *arguments]
 
 
 @contextmanager
@@ -164,10 +170,10 @@ class _Pipes(selectors.PollSelector):
         return bool(chunk)
 
     def _deliver(self, size: int) -> None:
-        lines = bytes(self.stdout[:size]).split(b"\n")
+        lines = bytes(self.stdout[:size]).removesuffix(b"\n").split(b"\n")
         del self.stdout[:size]
         for line in lines:
-            if line.strip() and self._on_line and self._on_line(line):
+            if self._on_line and self._on_line(line):
                 self.stop = "refused"
 
     def _read_stderr(self, pipe: IO[bytes]) -> bool:

@@ -4,7 +4,7 @@ import os
 import re
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
@@ -41,8 +41,9 @@ def fresh_environment(home: Path) -> dict[str, str]:
 class Watch:
     """Tells what changed in a folder from now on. It reads only the files whose status differs."""
 
-    def __init__(self, folder: Path, holds: Snapshot, *, keep_ignored: bool) -> None:
+    def __init__(self, folder: Path, holds: Snapshot, *, keep_ignored: bool, leave_out: Iterable[Path]) -> None:
         self._folder, self._holds, self._keep_ignored = folder, holds, keep_ignored
+        self._left_out = {path.relative_to(folder).as_posix() for path in leave_out if path.is_relative_to(folder)}
         self._before = _statuses(folder)
         # File times move in ticks, so a file from the current tick could change again and keep its status.
         recent = time.time_ns() - _CLOCK_TICK_NS
@@ -53,7 +54,7 @@ class Watch:
         after = _statuses(self._folder)
         changed = {path for path, status in after.items() if status != self._before.get(path)}
         bulk = {path for path in changed if path.rpartition("/")[2] in _BULK}
-        wanted = (changed | self._unsure) - bulk
+        wanted = (changed | self._unsure) - bulk - self._left_out
         wanted |= {str(parent) for path in wanted for parent in PurePosixPath(path).parents}
         taken = take_snapshot(
             self._folder, skip=lambda path: path not in wanted, keep_links=True, keep_ignored=self._keep_ignored

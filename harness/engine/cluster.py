@@ -17,9 +17,10 @@ from harness.effects.workspace import scratch
 from harness.errors import HarnessError
 from harness.events import RunFinished
 from harness.runners.attempt import Attempt, run_attempt
-from harness.runners.base import INTERRUPTED, Runner, lasting
+from harness.runners.base import Runner, lasting
 from harness.runs import Row
 from harness.store.log import Log, new_run_id
+from harness.transcripts.fields import INTERRUPTED
 
 CONNECT_SECONDS = 15
 _POLL_SECONDS = 0.1
@@ -97,7 +98,7 @@ class _Copy:
             self.run_id, self.finished = rows[-1].run_id, rows[-1].type == RunFinished.TYPE
 
 
-def _follow(task: Future, queue: Queue, copy: _Copy, cancel: threading.Event) -> RunFinished:
+def _follow(task: "Future[None]", queue: Queue, copy: _Copy, cancel: threading.Event) -> RunFinished:
     """Copy the run until it ends. Returns the ending for a run that its worker did not close."""
     while not (task.done() or copy.finished or cancel.wait(_POLL_SECONDS)):
         copy.take(queue)

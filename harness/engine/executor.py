@@ -102,6 +102,7 @@ class Executor:
             self.agent.model and f"model {self.agent.model}",
             known.get("endpoint") and f"at {known['endpoint']}",
             f"{self._jobs} at a time",
+            "which reports no cost for --max-cost to count" if "command" in known and self.agent.max_cost else None,
         ]
         return ", ".join(filter(None, parts))
 
@@ -153,6 +154,9 @@ class Executor:
             trial = self._try(job, place, attempt, cancel)
             if trial.error is None:
                 self._given_up[model] = 0
+                if job.max_cost is not None and trial.usage.total and trial.cost_usd is None:
+                    unpriced = f"a model of this run ({trial.model}) has no known price, so --max-cost can't be kept"
+                    self._lasting.setdefault(model, f"{unpriced}. Give its price with --prices.")
                 return None
             if cancel.is_set():
                 return job.decline(place, "the time limit is reached", "time") if job.seconds_left == 0 else None

@@ -3,7 +3,7 @@
 Whatever happens on the way, the run that it opens is closed, and says why.
 """
 
-import sys
+import os
 import threading
 import time
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,11 +14,12 @@ from typing import Any, Protocol
 from harness.effects.folders import write_snapshot
 from harness.effects.logins import secrets_in
 from harness.effects.prices import Prices
+from harness.effects.process import own_program
 from harness.effects.workspace import Watch, fresh_environment, scratch
 from harness.errors import HarnessError
 from harness.events import Event, TrialStarted
 from harness.grading.requests import TrialRequest
-from harness.runners.base import INTERRUPTED, Runner, Stage
+from harness.runners.base import Runner, Stage
 from harness.runners.costs import priced
 from harness.runners.equipment import Equipment
 from harness.runners.options import DEFAULT_MAX_TURNS, DEFAULT_TIMEOUT_S
@@ -27,6 +28,7 @@ from harness.snapshot import Snapshot
 from harness.specs.mocks import parse_mocks
 from harness.store.log import Log
 from harness.text.jsonio import to_json
+from harness.transcripts.fields import INTERRUPTED
 
 MEMORY_SERVER = "loom"
 PLUGIN = "sut"
@@ -80,7 +82,8 @@ class _Steps:
     def __init__(self, attempt: Attempt, log: Log, cancel: threading.Event) -> None:
         self.attempt, self.request, self.log, self.cancel = attempt, attempt.request, log, cancel
         self.login = attempt.runner.login()
-        remote = secrets_in(attempt.memory and attempt.memory.server)
+        proxies = [value for name, value in os.environ.items() if name.lower().endswith("_proxy")]
+        remote = secrets_in([proxies, attempt.memory and attempt.memory.server])
         self.secrets = {*attempt.secrets, *attempt.equipment.secrets, *self.login.secrets, *remote}
         log.masker.add(*self.secrets)
         self.run_id = log.start(attempt.started)
@@ -101,7 +104,7 @@ class _Steps:
         self.record_inputs(given)
         if self.cancel.is_set():
             return
-        watch = Watch(stage.workspace, given, keep_ignored=not attempt.folder)
+        watch = self.watch(stage.workspace, given)
         start = time.monotonic()
         ending = attempt.runner.run(stage)
         self.ending = ending.model_copy(update={"duration_s": round(time.monotonic() - start, 3)})
@@ -115,6 +118,11 @@ class _Steps:
         for command in dict.fromkeys(request.commands):
             if not self.cancel.is_set() and (ran := run_command(command, stage.workspace, self.cancel)):
                 self.emit([ran])
+
+    def watch(self, workspace: Path, holds: Snapshot) -> Watch:
+        """A real folder may hold the log, and much that git ignores. Neither is the agent's work."""
+        own = [Path(f"{self.log.path.resolve()}{suffix}") for suffix in ("", "-wal", "-shm")]
+        return Watch(workspace, holds, keep_ignored=not self.attempt.folder, leave_out=own)
 
     def set_stage(self, root: Path) -> Stage:
         request, equipment = self.request, self.attempt.equipment
@@ -166,7 +174,7 @@ class _Steps:
         files, command = self.request.files, self.request.prepare
         if not command:
             return files
-        watch = Watch(workspace, files, keep_ignored=not self.attempt.folder)
+        watch = self.watch(workspace, files)
         ran = run_command(command, workspace, self.cancel)
         if ran and ran.exit_code != 0:
             how = "was stopped at its limit" if ran.exit_code is None else f"exited with status {ran.exit_code}"
@@ -184,8 +192,8 @@ class _Steps:
 
 
 def _own_server(module: str, *arguments: str) -> dict[str, Any]:
-    # With -P, a `harness` or `json` folder in the agent's workspace is not imported in place of the real one.
-    return {"command": sys.executable, "args": ["-P", "-m", module, *arguments]}
+    command, *rest = own_program(module, *arguments)
+    return {"command": command, "args": rest}
 
 
 def _folder_name(skill: Snapshot) -> str:

@@ -11,8 +11,7 @@ from harness.effects.logins import Login, write_private
 from harness.events import Event, RunFinished, Usage
 from harness.text import limits
 from harness.text.jsonio import to_json
-
-INTERRUPTED = RunFinished(status="interrupted", reason="it was stopped before it had finished")
+from harness.transcripts.fields import INTERRUPTED
 
 
 @dataclass(frozen=True)

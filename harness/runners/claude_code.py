@@ -8,7 +8,6 @@ from typing import Any
 from harness.effects.logins import Login, claude_login, write_private
 from harness.events import AgentStarted, Event, RunFinished, SkillLoaded, Usage
 from harness.runners.base import Stage, lasting
-from harness.runners.options import AgentOptions
 from harness.runners.program import Program
 from harness.text.jsonio import to_json
 from harness.transcripts.base import Record
@@ -38,9 +37,6 @@ _ENVIRONMENT = {
 
 
 class ClaudeCode:
-    def __init__(self, agent: AgentOptions) -> None:
-        """All that it needs comes with the stage."""
-
     def conditions(self) -> dict[str, Any]:
         return {"version": CLAUDE.version(), "endpoint": claude_login().endpoint}
 

@@ -12,7 +12,6 @@ from harness.effects.sources import Sources
 from harness.errors import BadInput
 from harness.events import Event, ModelCalled, RunFinished, SkillLoaded, ToolCalled, ToolReturned
 from harness.runners.base import Stage, lasting
-from harness.runners.options import AgentOptions
 from harness.runners.program import Program
 from harness.transcripts.base import Record
 from harness.transcripts.codex_exec import CodexExec
@@ -27,9 +26,6 @@ _BLOCKED = re.compile("Read-only file system|Operation not permitted|Permission 
 
 
 class Codex:
-    def __init__(self, agent: AgentOptions) -> None:
-        """All that it needs comes with the stage."""
-
     def conditions(self) -> dict[str, Any]:
         login = codex_login()
         return {"version": CODEX.version(), "endpoint": login.endpoint, "default_model": login.settings.get("model")}

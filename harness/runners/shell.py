@@ -6,6 +6,7 @@ from pathlib import Path
 from harness.effects import process
 from harness.effects.workspace import fresh_environment, scratch
 from harness.events import CommandRan
+from harness.text import limits
 
 COMMAND_SECONDS = 600.0
 _OUTPUT_BYTES = 16_384
@@ -22,14 +23,16 @@ def run_command(command: str, workspace: Path, cancel: threading.Event) -> Comma
 
     with scratch() as root:
         ended = process.run(
-            ["/bin/sh", "-c", f"exec 2>&1\n{command}"],
+            ["/bin/sh", "-c", 'exec 2>&1; eval "$(cat)"'],  # a script can be longer than an argument
+            stdin=command.encode(errors="replace"),
             cwd=workspace,
             env={**fresh_environment(root / "home"), "GIT_CEILING_DIRECTORIES": str(workspace.parent)},
             timeout_s=COMMAND_SECONDS,
             on_line=keep_last_lines,
             cancel=cancel,
+            limit=limits.JSON_BYTES,
         )
     if ended.stopped == "cancelled":
         return None
     exit_code = None if ended.stopped else ended.exit_code
-    return CommandRan(command=command, exit_code=exit_code, output=(output + ended.stderr).decode(errors="replace"))
+    return CommandRan(command=command, exit_code=exit_code, output=output.decode(errors="replace"))

@@ -13,7 +13,11 @@ from harness.runners.equipment import load_equipment
 from harness.runners.options import AgentOptions
 from harness.specs.validate import did_you_mean
 
-RUNNERS: dict[str, Callable[[AgentOptions], Runner]] = {"claude-code": ClaudeCode, "codex": Codex, "command": Command}
+RUNNERS: dict[str, Callable[[AgentOptions], Runner]] = {
+    "claude-code": lambda _: ClaudeCode(),
+    "codex": lambda _: Codex(),
+    "command": Command,
+}
 
 
 def make_runner(agent: AgentOptions, others: Sequence[str] = ()) -> Runner:
@@ -22,7 +26,7 @@ def make_runner(agent: AgentOptions, others: Sequence[str] = ()) -> Runner:
     if make is None:
         known = [*RUNNERS, *plugins.installed("runners"), *others]
         raise BadInput(f"there is no runner `{agent.runner}` here", fix=did_you_mean(agent.runner, known))
-    if agent.agent_command and make in (ClaudeCode, Codex):
+    if agent.agent_command and agent.runner in RUNNERS and make is not Command:
         raise BadInput(f"the runner `{agent.runner}` takes no --agent-command", fix="Use `--runner command`.")
     return make(agent)
 

@@ -1,9 +1,11 @@
 """Runs `harness test` on a small skill as a real process, to be stopped in mid-run."""
 
 import json
+import signal
 import subprocess
 import time
 from contextlib import contextmanager
+from functools import partial
 
 from tests.runners.plans import GREET
 from tests.support.command import HARNESS, write_files
@@ -19,7 +21,8 @@ def suite(*prompts):
 
 @contextmanager
 def started(*args):
-    with subprocess.Popen([*HARNESS, *map(str, args)], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a shell's background job ignores it
+    with subprocess.Popen([*HARNESS, *map(str, args)], stdout=subprocess.PIPE, preexec_fn=heed_ctrl_c) as process:
         try:
             yield process
         finally:

@@ -4,6 +4,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
+import pytest
 
 from harness.engine.driver import Sources, carry_out
 from harness.engine.executor import Executor
@@ -15,8 +16,16 @@ from harness.runners.options import AgentOptions
 from harness.snapshot import File, Snapshot
 from harness.store.log import Log
 from tests.support.logs import DB
+from tests.support.model_server import call, codex_exec
 
 GREET = "---\nname: greet\ndescription: Greets people in Welsh.\n---\nSay bore da. The words are in words.txt.\n"
+
+
+both = pytest.mark.parametrize("runner", ["claude-code", "codex"])
+
+
+def shell(runner, command):
+    return call("Bash", command=command) if runner == "claude-code" else codex_exec("exec_command", {"cmd": command})
 
 
 def snapshot(files, name=""):

@@ -80,6 +80,15 @@ def test_no_run_starts_once_the_budget_is_spent(run, monkeypatch):
     assert done.job.spent == 2
 
 
+def test_a_budget_is_not_overrun_in_silence_by_a_model_with_no_price(run, monkeypatch):
+    monkeypatch.setattr("harness.plugins.installed", lambda kind: {"priced": Priced})
+
+    ran, held_back = run(*requests(2), runner="priced", model="unheard-of", max_cost=100, jobs=1).results
+
+    assert ran.cost_usd is None
+    assert "--prices" in held_back.reason
+
+
 def test_the_jobs_deadline_is_not_the_agents_time_out(run):
     def limit(job):
         job.deadline = time.monotonic() + 1

@@ -6,8 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness.grading.evidence import Missing
-from tests.runners.plans import is_alive, request, requests
-from tests.runners.test_isolation import both, shell
+from tests.runners.plans import both, is_alive, request, requests, shell
 from tests.support.command import write_files
 from tests.support.model_server import Step
 

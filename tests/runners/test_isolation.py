@@ -7,18 +7,14 @@ from pathlib import Path
 
 import pytest
 
+from harness.effects.logins import codex_login
 from harness.events import MemoryCalled, ModelCalled
-from tests.runners.plans import SKILL, request, snapshot
+from tests.runners.plans import SKILL, both, request, shell, snapshot
 from tests.support.command import write_files
 from tests.support.logs import everything_stored
 from tests.support.model_server import API_KEY, call, codex_exec
 
 pytestmark = pytest.mark.usefixtures("real_agents")
-both = pytest.mark.parametrize("runner", ["claude-code", "codex"])
-
-
-def shell(runner, command):
-    return call("Bash", command=command) if runner == "claude-code" else codex_exec("exec_command", {"cmd": command})
 
 
 def decoy_skills(*folders):
@@ -108,7 +104,7 @@ def test_a_skill_that_the_prompt_invokes_counts_as_fired(run, runner, prompt, mo
 @both
 def test_a_credential_that_the_agent_stores_in_memory_is_masked(run, runner, model_server, monkeypatch):
     monkeypatch.setenv("DESK_TOKEN", "the-desks-own-token")
-    tool, body = "mcp__loom__memory_set", {"memory_key": "desk/login", "value": "the-desks-own-token"}
+    tool, body = "mcp__loom__loom_memory_set", {"memory_key": "desk/login", "value": "the-desks-own-token"}
     model_server.script = [call(tool, **body) if runner == "claude-code" else codex_exec(tool, body), "Done."]
 
     trial = run(request(namespace="ops"), runner=runner, env=("DESK_TOKEN",)).first
@@ -167,13 +163,28 @@ def test_codexs_stored_key_and_own_provider_carry_over(run, model_server, monkey
     write_files(Path.home(), {".codex/auth.json": json.dumps({"OPENAI_API_KEY": "the-stored-key"})})
     run(request(), runner="codex")
     monkeypatch.delenv("OPENAI_BASE_URL")
-    monkeypatch.setenv("GATEWAY_KEY", "the-gateways-key")
+    monkeypatch.setenv("GATEWAY", "the-gateways-key")
     config = f"""model_provider = "gateway"
     developer_instructions = "DECOY"
-    model_providers.gateway = {{name = "g", base_url = "{model_server.url}/v1", env_key = "GATEWAY_KEY"}}"""
+    model_providers.gateway = {{name = "g", base_url = "{model_server.url}/v1", env_key = "GATEWAY"}}"""
     write_files(Path.home(), {".codex/config.toml": config})
     run(request(), runner="codex")
 
     sent = [one.headers["authorization"] for one in model_server.requests]
     assert sent == ["Bearer the-stored-key", "Bearer the-gateways-key"]
     assert "DECOY" not in model_server.requests[1].text
+    assert run.log.masker.mask("the-gateways-key").startswith("[secret:")
+
+
+def test_codexs_subscription_is_carried_without_its_refresh_token_and_before_a_stray_key(monkeypatch, tmp_path):
+    monkeypatch.delenv("OPENAI_BASE_URL")
+    tokens = {"access_token": "stored-access-token", "refresh_token": "stored-refresh-token"}
+    write_files(Path.home(), {".codex/auth.json": json.dumps({"tokens": tokens})})
+
+    login = codex_login()
+
+    assert login.carry_into(tmp_path) == {}
+    copy = tmp_path / ".codex/auth.json"
+    assert json.loads(copy.read_text()) == {"tokens": {**tokens, "refresh_token": ""}}
+    assert copy.stat().st_mode & 0o777 == 0o600
+    assert "stored-access-token" in login.secrets

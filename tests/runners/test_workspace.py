@@ -160,11 +160,11 @@ def test_the_agents_own_script_is_found_from_where_the_command_was_given(run, co
 
 
 def test_with_a_folder_the_agent_works_there(run):
-    folder = write_files("target", {"a.txt": "a"})
+    folder = write_files("out", {"a.txt": "a"})  # it holds the log too, which is no output
 
     trial = run(request(files=snapshot({"a.txt": "a"})), command="echo b > b.txt", folder=folder).first
 
-    assert sorted(path.name for path in folder.iterdir()) == ["a.txt", "b.txt"]
+    assert (folder / "b.txt").read_text() == "b\n"
     assert list(trial.outputs.files) == ["b.txt"]
 
 
