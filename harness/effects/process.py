@@ -11,7 +11,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -66,6 +66,7 @@ def run(
     A child that writes more than `limit` bytes there is stopped too (`overflow`).
     """
     tag, pipe = os.urandom(16).hex(), subprocess.PIPE
+    older = set(psutil.pids())
     deadline = None if timeout_s is None else time.monotonic() + timeout_s
     with (
         if_killed(own_program(__name__, tag)),
@@ -78,12 +79,12 @@ def run(
         try:
             stopped = _wait(child, pipes, deadline, cancel)
             if stopped:
-                family = _family(tag)  # while parentage still shows
+                family = _family(tag, older)  # while parentage still shows
                 _signal_group(child.pid, signal.SIGINT)
                 pipes.stop = None
                 _wait(child, pipes, time.monotonic() + GRACE_SECONDS, None)
         finally:
-            _kill(tag, family)
+            _kill(tag, older, family)
             _signal_group(child.pid, signal.SIGKILL)
         pipes.drain()
         return Ended(child.wait(), stopped or pipes.stop, bytes(pipes.stdout), bytes(pipes.stderr))
@@ -208,10 +209,10 @@ def _signal_group(group: int, number: signal.Signals) -> None:
         os.killpg(group, number)
 
 
-def _family(tag: str) -> list[psutil.Process]:
-    """The living processes that carry a tag, and their descendants."""
+def _family(tag: str, older: Set[int]) -> list[psutil.Process]:
+    """The living processes that carry a tag, and their descendants. Those in `older` are not worth reading."""
     found = set()
-    for pid in psutil.pids():
+    for pid in set(psutil.pids()) - older:
         with suppress(psutil.Error, OSError):
             process = psutil.Process(pid)
             if process not in found and process.environ().get(_TAG) == tag:
@@ -219,15 +220,15 @@ def _family(tag: str) -> list[psutil.Process]:
     return list(found)
 
 
-def _kill(tag: str, known: Sequence[psutil.Process] = ()) -> None:
+def _kill(tag: str, older: Set[int] = frozenset(), known: Sequence[psutil.Process] = ()) -> None:
     """Kill a family, and look again, since one of them may have forked meanwhile."""
-    family = [*known, *_family(tag)]
+    family = [*known, *_family(tag, older)]
     deadline = time.monotonic() + GRACE_SECONDS
     while family and time.monotonic() < deadline:
         for process in family:
             with suppress(psutil.Error):
                 process.kill()
-        family = _family(tag)
+        family = _family(tag, older)
 
 
 if __name__ == "__main__":

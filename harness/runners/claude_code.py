@@ -13,7 +13,7 @@ from harness.text.jsonio import to_json
 from harness.transcripts.base import Record
 from harness.transcripts.claude_messages import model_usage
 from harness.transcripts.claude_stream import ClaudeStream
-from harness.transcripts.fields import api_failure, count, mapping
+from harness.transcripts.fields import amount, api_failure, count, mapping
 
 CLAUDE = Program("claude", "@anthropic-ai/claude-code")
 
@@ -51,10 +51,10 @@ class ClaudeCode:
         watch = _Watch(stage)
         ending = CLAUDE.stream(stage, _arguments(stage), _ENVIRONMENT, ClaudeStream(), watch.see)
         if ending.status == "timeout" and watch.retrying:  # the time went on the service, not on the agent
-            return watch.retrying.model_copy(update={"usage": ending.usage})
+            ending = watch.retrying.model_copy(update={"usage": ending.usage})
         if ending.fault == "lasting" and stage.login.problem:
-            return ending.model_copy(update={"reason": f"{ending.reason}\n{stage.login.problem}"})
-        return ending
+            ending = ending.model_copy(update={"reason": f"{ending.reason}\n{stage.login.problem}"})
+        return ending.model_copy(update={"cost_usd": watch.cost_usd})
 
 
 def _arguments(stage: Stage) -> list[str]:
@@ -101,6 +101,8 @@ class _Watch:
         self._stage = stage
         self.retrying: RunFinished | None = None
         """The fault that it is waiting out, if it is."""
+        self.cost_usd: float | None = None
+        """Its own figure, unless that is a guess, as it is for a model that it has no list price for."""
 
     def see(self, record: Record, events: Sequence[Event]) -> RunFinished | None:
         match record:
@@ -111,8 +113,7 @@ class _Watch:
             case {"type": "assistant" | "stream_event"}:
                 self.retrying = None
             case {"type": "result"}:
-                for model, usage in mapping(record.get("modelUsage")).items():
-                    self._stage.totals[model] = model_usage({"modelUsage": {model: usage}}) or Usage()
+                self._take_totals(record)
             case {"plugin_errors": [problem, *_]}:
                 return lasting(f"Claude Code could not load the skill: {mapping(problem).get('message', problem)}")
         for started in (event for event in events if isinstance(event, AgentStarted)):
@@ -120,3 +121,10 @@ class _Watch:
                 if state not in ("connected", "pending"):
                     return lasting(f"the MCP server `{name}` did not start (its status is `{state}`)")
         return None
+
+    def _take_totals(self, result: Record) -> None:
+        by_model = mapping(result.get("modelUsage"))
+        for model, usage in by_model.items():
+            self._stage.totals[model] = model_usage({"modelUsage": {model: usage}}) or Usage()
+        listed = {mapping(usage).get("costBasis") for usage in by_model.values()} == {"list"}
+        self.cost_usd = amount(result.get("total_cost_usd")) if listed else None

@@ -1,4 +1,4 @@
-"""A trial's cost, from prices that are recorded with it. The program's own estimate guesses at unknown models."""
+"""A trial's cost: from prices that are recorded with it, or where there are none, the runner's own figure."""
 
 from collections.abc import Mapping
 
@@ -16,11 +16,8 @@ def priced(ending: RunFinished, run: Run, totals: Mapping[str, Usage], prices: P
         calls.append((model, _less(total, [usage for name, usage in shown if name == model])))
     if not totals and ending.usage:
         calls.append((Trial(run).model, _less(ending.usage, [usage for _, usage in shown])))
-    calls = [(model, usage) for model, usage in calls if any(count for _, count in usage)]
-    if not calls:
-        return ending
     cost = prices.cost(calls)
-    return ending.model_copy(update={"cost_usd": cost.usd, "prices": cost.prices})
+    return ending if cost.usd is None else ending.model_copy(update={"cost_usd": cost.usd, "prices": cost.prices})
 
 
 def _less(total: Usage, parts: list[Usage]) -> Usage:

@@ -76,4 +76,4 @@ class Program:
             reason = exited(f"`{self.name}`", ended)
             # A program that never got going has a fault in its set-up, which no other trial would escape.
             ending = RunFinished(status="failed", reason=reason) if records or ended.exit_code < 0 else lasting(reason)
-        return ending.model_copy(update={"usage": read.usage, "cost_usd": None})
+        return ending.model_copy(update={"usage": read.usage})

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness.effects.logins import codex_login
+from harness.effects.prices import Cost, Prices
 from harness.events import MemoryCalled, ModelCalled
 from tests.runners.plans import SKILL, both, request, shell, snapshot
 from tests.support.command import write_files
@@ -140,6 +141,14 @@ def test_cost_comes_from_recorded_prices(run, runner, model_server, tmp_path, mo
     assert [made.usage.output_tokens for made in trial.run.all(ModelCalled)] == [20, 20]
     assert trial.cost_usd == dollars
     assert trial.run.finished.prices == (dollars and {model: {"input": 10, "output": 20}})
+
+
+def test_claudes_own_list_price_stands_in_for_one_that_we_lack(run, monkeypatch):
+    monkeypatch.setattr(Prices, "cost", lambda *_: Cost())
+
+    finished = run(request(), runner="claude-code", model="claude-opus-5-6").first.run.finished
+
+    assert (finished.cost_usd, finished.prices) == (pytest.approx(0.0008), None)
 
 
 def test_claudes_stored_login_carries_over_without_the_means_to_refresh_it(run, model_server, monkeypatch):
