@@ -154,6 +154,7 @@ def document(job: Job) -> Document:
     if _fell(job) and old.digest != new.digest:
         blocks += [Heading("The edit"), Code(_diff(old, new), "diff")]
     blocks += [*parts.errors(_runs(job), evidence), *parts.triggers(grade.triggers), *parts.warnings(grade.warnings)]
+    blocks += parts.health(plan, evidence, parts.runs_of(case.after for case in grade.cases))
     blocks += [Heading("Recommendation"), Paragraph(_recommendation(job))]
     if _fell(job) and (restore := _restore(job)):
         blocks += [Paragraph("The log has the old skill:"), Code(restore, "sh")]
@@ -174,6 +175,7 @@ def data(job: Job) -> dict[str, Any]:
         "mode": job.plan.old.option,
         "recommendation": _recommendation(job),
         "restore": _restore(job),
+        "lint_score": job.plan.lint_score,
         "agent": job.plan.conditions,
         "alpha": job.plan.alpha,
         **job.grade.model_dump(mode="json", exclude={"verdict", "cases"}),

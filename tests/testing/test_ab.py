@@ -56,6 +56,13 @@ def test_the_gates(harness, kind, wrong, failed):
     assert [name for name, verdict in requirements(result).items() if verdict != "pass"] == [failed] * bool(failed)
 
 
+def test_checks_that_nobody_judged_do_not_fail_the_gate(harness):
+    write_answers(all_right(1))
+    write_cases([case("q0", {"type": "regex", "value": "absent"}, *(f"It is good in way {n}" for n in range(4)))])
+    result = harness("test", "demo", "--ab", "--runs", 1, *agent(), "--json", code=3).json
+    assert requirements(result)["assertions"] == "error"
+
+
 def test_an_arm_in_error_is_no_gain(harness):
     write_skill(all_right(2))
     script = '[ -n "$HARNESS_SKILL_DIR" ] && echo right'
@@ -83,6 +90,7 @@ def test_what_a_judge_adds(harness, model_server, with_skill, without, failing, 
     write_skill(all_right(2))
     model_server.script = scripted_judge(with_skill, without, failing)
     result = harness("test", "demo", "--ab", *agent(), "--judge", "api", *options, "--json").json
+    assert ("not measured" in result["recommendation"]) == (unmet == {"tokens": "error"})
     assert {name: verdict for name, verdict in requirements(result).items() if verdict != "pass"} == unmet
 
 
@@ -149,6 +157,15 @@ def test_through_the_real_claude_and_then_with_the_server_gone(harness, model_se
     write_cases([case("a", {"type": "contains", "value": "other"})])
     edited = harness("test", "demo", "--audit-only", "--json", code=1).json
     assert edited["agent_runs"] == 0 and edited["ab"]["differences"]["rubric"] == live["ab"]["differences"]["rubric"]
+
+
+def test_a_denied_tool_is_named_and_a_spent_budget_is_not_spent_again(harness, model_server, real_agents):
+    write_skill(all_right(1))
+    model_server.script = [call("Bash", command="curl --version"), "right"]
+    options = ["test", "demo", "--runs", 2, "-j1", "--max-cost", 1e-6, "--json"]
+    stopped = harness(*options, code=3).json
+    assert stopped["agent_runs"] == 1 and "--allow-tools Bash" in stopped["warnings"][0]
+    assert harness(*options, code=0).json["agent_runs"] == 1
 
 
 def test_the_example_replays_with_no_key(harness):

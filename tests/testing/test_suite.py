@@ -106,6 +106,14 @@ def test_a_killed_suite_starts_only_the_missing_trials(harness):
     assert harness(*arguments, code=0).json["agent_runs"] == 6
 
 
+def test_a_suite_whose_agent_gave_out_goes_on_from_there(harness):
+    write_skill(all_right(1))
+    quota = Path("quota").absolute()
+    script = f"echo >> {quota}; [ $(wc -l < {quota}) = 2 ] && exit 127; echo right"
+    arguments = ["test", "demo", "--agent-command", script, "--judge", "none", "-j1", "--json"]
+    assert [harness(*arguments, code=code).json["agent_runs"] for code in (3, 0, 0)] == [2, 2, 3]
+
+
 def test_a_dry_run_needs_no_agent_and_writes_nothing(harness):
     write_answers({})
     write_cases([case("a", "It is polite", {"type": "contains", "value": "x"}), case("b", runs=5)])

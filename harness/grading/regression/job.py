@@ -11,7 +11,7 @@ from harness.grading.regression.gate import Decision, Pair, Ruling, Screened, de
 from harness.grading.regression.plan import Plan
 from harness.grading.regression.why import Why, explain
 from harness.grading.testing.fairness import cautions
-from harness.grading.testing.job import is_stale, unfinished
+from harness.grading.testing.job import denials, is_stale, unfinished
 from harness.grading.testing.results import RunResult, Tally
 from harness.grading.testing.runs import OLD, Arm, Runs
 from harness.grading.testing.triggers import Triggers, count_triggers
@@ -125,7 +125,7 @@ def grade(plan: Plan, evidence: Evidence) -> ComparisonGrade:
         triggers=count_triggers(plan.cases, after),
         stale=is_stale(tallies),
         other_agent=_other_agent(plan.old.conditions, plan.conditions),
-        warnings=cautions(plan),
+        warnings=[*denials(tallies), *cautions(plan)],
     )
 
 

@@ -1,19 +1,18 @@
 """The A/B's verdict: the skill's output must be good enough, and the skill must be shown to help."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from fractions import Fraction
 
 from harness.events import Frozen, Verdict
+from harness.grading.checks import CheckResult
 from harness.grading.rubric.anti_patterns import AntiPattern
 from harness.grading.rubric.scale import HIGH_MARK, PASS_MARK, Scores
 from harness.grading.testing.differences import Difference, differences
 from harness.grading.testing.plan import Plan
-from harness.grading.testing.results import Tally, weighed
+from harness.grading.testing.results import Tally, share_passed
 from harness.grading.verdicts import worst
 
-TOKENS_DOWN = -0.10
-RUBRIC_UP = 0.15
-ASSERTIONS = 0.80
+_MARKS = {"tokens": -0.10, "rubric": 0.15, "assertions": 0.80, "required_outputs": 1.0}
+"""Values are worked out as fractions and rounded once, so one that equals its mark meets it."""
 _ASKED = {
     "tokens": "tokens are down 10% or more",
     "rubric": "the rubric score is up 0.15 or more",
@@ -55,10 +54,11 @@ def compare_arms(
 ) -> AB:
     pairs = {case.id: (without[case.id], with_skill[case.id]) for case in plan.paired}
     found = differences([*pairs.values()])
-    criteria = _criteria(found, [tally for _, tally in pairs.values()])
+    checks = [check for _, tally in pairs.values() for run in tally.runs for check in run.checks]
+    criteria = _criteria(found, checks)
     by_case = {case_id: scores for case_id, (_, tally) in pairs.items() if (scores := _mean_scores(tally))}
     overall = Scores.mean([*by_case.values()]) if by_case else None
-    requirements = [_completeness(plan, pairs), *_gates(plan, criteria), _benefit(found), _no_fall(found)]
+    requirements = [_completeness(pairs), *_gates(plan, criteria, checks), _benefit(found), _no_fall(found)]
     if plan.judged:
         requirements += [_rubric(plan, overall, by_case), _audit(audit)]
     if triggers := [case.id for case in plan.cases if case.trigger_only]:
@@ -76,65 +76,62 @@ def _mean_scores(tally: Tally) -> Scores | None:
     return Scores.mean(scores) if scores else None
 
 
-def _criteria(found: Mapping[str, Difference], with_skill: Sequence[Tally]) -> dict[str, Criterion]:
-    checks = [check for tally in with_skill for run in tally.runs for check in run.checks]
-
-    def share(passed: Fraction, decided: Fraction) -> float | None:
-        return float(passed / decided) if decided else None
-
-    def criterion(name: str, value: float | None, least: float, sign: int = 1) -> tuple[str, Criterion]:
-        return name, Criterion(
-            text=_ASKED[name], value=value, met=None if value is None else sign * value >= sign * least
-        )
-
-    return dict(
-        [
-            criterion("tokens", found["tokens"].change if "tokens" in found else None, TOKENS_DOWN, -1),
-            criterion("rubric", found["rubric"].change if "rubric" in found else None, RUBRIC_UP),
-            criterion("assertions", share(*weighed(checks)), ASSERTIONS),
-            criterion("required_outputs", share(*weighed([check for check in checks if check.required_output])), 1),
-        ]
-    )
+def _criteria(found: Mapping[str, Difference], checks: Sequence[CheckResult]) -> dict[str, Criterion]:
+    values = {name: found[name].change if name in found else None for name in ("tokens", "rubric")}
+    values["assertions"] = _share(checks)
+    values["required_outputs"] = _share([check for check in checks if check.required_output])
+    return {
+        name: Criterion(text=_ASKED[name], value=value, met=None if value is None else _meets(name, value))
+        for name, value in values.items()
+    }
 
 
-def _completeness(plan: Plan, pairs: Mapping[str, tuple[Tally, Tally]]) -> Requirement:
+def _share(checks: Sequence[CheckResult]) -> float | None:
+    share = share_passed(checks)
+    return None if share is None else float(share)
+
+
+def _meets(name: str, value: float) -> bool:
+    return value <= _MARKS[name] if name == "tokens" else value >= _MARKS[name]
+
+
+def _completeness(pairs: Mapping[str, tuple[Tally, Tally]]) -> Requirement:
     """Each case needs a run in each arm of which everything was graded, or a mean would rest on the easy part."""
     for case_id, pair in pairs.items():
         for arm, tally in zip(("without", "with"), pair, strict=True):
-            gaps = [
-                run.reason
-                if run.verdict == "error"
-                else run.unscored or next((c.reason for c in run.checks if c.verdict == "error"), None)
-                for run in tally.runs
-            ]
-            if all(gaps):
-                reason = f"case {case_id} has no fully graded run {arm} the skill ({gaps[0]})"
+            if all(run.gap for run in tally.runs):
+                reason = f"case {case_id} has no fully graded run {arm} the skill ({tally.runs[0].gap})"
                 return Requirement(name="evidence", verdict="error", reason=reason)
     return Requirement(name="evidence", verdict="pass", reason="every case was graded in both arms")
 
 
-def _gates(plan: Plan, criteria: Mapping[str, Criterion]) -> Iterator[Requirement]:
+def _gates(plan: Plan, criteria: Mapping[str, Criterion], checks: Sequence[CheckResult]) -> Iterator[Requirement]:
     """A gate that no case has a check for doesn't apply. What `strict` adds has to be measured."""
+    at_best = _share([c.model_copy(update={"verdict": "pass"}) if c.verdict == "error" else c for c in checks])
     for name, criterion in criteria.items():
         is_gate = name in ("assertions", "required_outputs")
-        if criterion.met is not None and (is_gate or plan.strict):
-            reason = criterion.text if criterion.met else f"it is not so that {criterion.text}"
-            yield Requirement(name=name, verdict="pass" if criterion.met else "fail", reason=reason)
-        elif plan.strict and not is_gate:
-            yield Requirement(
-                name=name, verdict="error", reason=f"--strict asks that {criterion.text}, which was not measured"
-            )
+        if not (criterion.met is not None if is_gate else plan.strict):
+            continue
+        if criterion.met:
+            yield Requirement(name=name, verdict="pass", reason=criterion.text)
+        elif criterion.met is None or (name == "assertions" and _meets(name, at_best or 0)):
+            yield Requirement(name=name, verdict="error", reason=f"it was not measured whether {criterion.text}")
+        else:
+            yield Requirement(name=name, verdict="fail", reason=f'it misses the criterion "{criterion.text}"')
 
 
 def _benefit(found: Mapping[str, Difference]) -> Requirement:
     shown, possible = [], False
-    for name, text, least in (("assertions", "more assertions pass", 0), ("rubric", _ASKED["rubric"], RUBRIC_UP)):
+    for name, text, least in (
+        ("assertions", "more assertions pass", 0),
+        ("rubric", _ASKED["rubric"], _MARKS["rubric"]),
+    ):
         if difference := found.get(name):
             shown += [text] * (difference.call == "better" and difference.change >= least)
             possible |= difference.high > least
     if tokens := found.get("tokens"):
-        shown += [_ASKED["tokens"]] * (tokens.call == "better" and tokens.change <= TOKENS_DOWN)
-        possible |= tokens.low <= TOKENS_DOWN
+        shown += [_ASKED["tokens"]] * (tokens.call == "better" and _meets("tokens", tokens.change))
+        possible |= _meets("tokens", tokens.low)
     if shown:
         return Requirement(name="benefit", verdict="pass", reason=", and ".join(shown))
     if possible or not found.keys() & {"assertions", "rubric"}:

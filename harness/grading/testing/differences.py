@@ -9,7 +9,7 @@ from typing import Literal
 from harness.events import Frozen
 from harness.grading.rubric.scale import DIMENSIONS, exact
 from harness.grading.stats.intervals import relative_change, runs_to_settle, score_difference
-from harness.grading.testing.results import RunResult, Tally, weighed
+from harness.grading.testing.results import RunResult, Tally, share_passed
 
 Call = Literal["better", "worse", "inconclusive"]
 _CALLS: dict[int, Call] = {1: "better", -1: "worse", 0: "inconclusive"}
@@ -36,17 +36,12 @@ class _Measure:
     is_cost: bool = False
 
 
-def _share_passed(run: RunResult) -> Fraction | None:
-    passed, decided = weighed(run.checks)
-    return passed / decided if decided else None
-
-
 def _dimension(name: str) -> _Measure:
     return _Measure(lambda run: run.rubric[name] if run.rubric else None)
 
 
 _MEASURES = {
-    "assertions": _Measure(_share_passed),
+    "assertions": _Measure(lambda run: share_passed(run.checks)),
     "rubric": _Measure(lambda run: run.scores.total if run.scores else None),
     **{name: _dimension(name) for name in DIMENSIONS},
     "tokens": _Measure(lambda run: run.usage.total or None, is_cost=True),

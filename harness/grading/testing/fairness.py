@@ -49,6 +49,8 @@ def cautions(plan: Plan) -> list[str]:
     said = [*plan.notes, *(f"Case {case.id} {problem}." for case in plan.cases for problem in _problems(plan, case))]
     if plan.paired and not can_settle([*map(plan.runs_of, plan.paired)]):
         said.append(_too_small(plan.paired))
+    if plan.ab and not plan.paired:
+        said.append("There is no A/B: every case is a trigger, of which a run with no skill says nothing.")
     return said
 
 

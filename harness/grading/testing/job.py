@@ -43,6 +43,14 @@ def is_stale(tallies: Iterable[Tally]) -> bool:
     return any(run.lacking == "stale" for tally in tallies for run in tally.runs)
 
 
+def denials(tallies: Iterable[Tally]) -> list[str]:
+    runs = Counter(tool for tally in tallies for run in tally.runs for tool in run.denied)
+    return [
+        f"A call to {tool} was denied in {count} of the runs. If the skill needs it, add --allow-tools {tool}."
+        for tool, count in sorted(runs.items())
+    ]
+
+
 def grade(plan: Plan, evidence: Evidence) -> SuiteGrade:
     runs = Runs(plan, evidence)
     no_skill = Arm(WITHOUT, None, {case.id: plan.runs_of(case) for case in plan.paired})
@@ -67,7 +75,7 @@ def grade(plan: Plan, evidence: Evidence) -> SuiteGrade:
         triggers=triggers,
         ab=ab,
         stale=is_stale(tallies),
-        warnings=[*cautions(plan), *_silence(triggers), *_idle_checks(without, with_skill)],
+        warnings=[*denials(tallies), *cautions(plan), *_silence(triggers), *_idle_checks(without, with_skill)],
     )
 
 

@@ -24,6 +24,8 @@ class RunResult(Frozen):
     checks: tuple[CheckResult, ...] = ()
     fired: bool | None = None
     """For a trigger case, where the run shows it."""
+    denied: tuple[str, ...] = ()
+    """The tools of which a call lacked permission."""
     rubric: dict[str, float] | None = None
     unscored: str | None = None
     """Why the rubric, which was asked for, is absent."""
@@ -34,6 +36,12 @@ class RunResult(Frozen):
     @property
     def passed(self) -> bool | None:
         return None if self.verdict == "error" else self.verdict == "pass"
+
+    @property
+    def gap(self) -> str | None:
+        """Why some of it is ungraded, as it can be in a run that fails on another check."""
+        undecided = (check.reason for check in self.checks if check.verdict == "error")
+        return self.reason if self.verdict == "error" else self.unscored or next(undecided, None)
 
     @property
     def scores(self) -> Scores | None:
@@ -70,8 +78,8 @@ class Tally(Frozen):
         return next((run for run in self.runs if run.verdict == verdict), None)
 
 
-def weighed(checks: Sequence[CheckResult]) -> tuple[Fraction, Fraction]:
-    """The weight of the checks that passed, and of all that were decided, among those that count in a score."""
+def share_passed(checks: Sequence[CheckResult]) -> Fraction | None:
+    """By weight, among the checks that were decided and count in a score."""
     decided = [check for check in checks if check.scored and check.verdict != "error"]
-    passed = sum((exact(check.weight) for check in decided if check.verdict == "pass"), Fraction(0))
-    return passed, sum((exact(check.weight) for check in decided), Fraction(0))
+    total = sum(exact(check.weight) for check in decided)
+    return Fraction(sum(exact(check.weight) for check in decided if check.verdict == "pass"), total) if total else None

@@ -114,6 +114,7 @@ class Runs:
             seq=seq,
             checks=tuple(checks),
             fired=fired,
+            denied=tuple(sorted({call.name for call in trial.tool_calls if call.denied})),
             rubric=scores.floats if isinstance(scores, Scores) else None,
             unscored=scores.reason if isinstance(scores, Missing) else None,
             usage=trial.usage,

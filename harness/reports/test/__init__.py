@@ -23,22 +23,19 @@ def _cases(job: Job) -> Table:
     rows: list[list[Cell]] = []
     for case, result in zip(job.plan.cases, job.grade.cases, strict=True):
         arms = [result.without_skill, result.with_skill] if job.grade.ab else [result.with_skill]
-        passed = [parts.k_of_n(tally, job.evidence) for tally in arms]
-        rows.append([parts.label(case), parts.status(result.status), *passed, *map(_assertions, arms)])
-    counts = (
-        ["Runs without", "Runs with", "Assertions without", "Assertions with"]
-        if job.grade.ab
-        else ["Runs passed", "Assertions passed"]
-    )
-    return Table(["Case", "Status", *counts], rows, range(2, 2 + len(counts)))
+        counts = [cell for tally in arms for cell in (parts.k_of_n(tally, job.evidence), _assertions(tally))]
+        rows.append([parts.label(case), parts.status(result.status), *counts])
+    names = ["Without", "Checks", "With", "Checks"] if job.grade.ab else ["Runs passed", "Checks passed"]
+    return Table(["Case", "Status", *names], rows, range(2, 2 + len(names)))
 
 
 def _recommendation(job: Job) -> str:
     grade = job.grade
     if not grade.cases:
         return "Write cases for the skill: `harness init` starts a file."
-    if grade.verdict == "error":
-        return parts.no_verdict(parts.runs_of(t for case in grade.cases for t in (case.with_skill, case.without_skill)))
+    runs = parts.runs_of(tally for case in grade.cases for tally in (case.with_skill, case.without_skill))
+    if grade.verdict == "error" and any(run.gap for run in runs):
+        return parts.no_verdict(runs)
     if grade.ab:
         return ab.recommendation(grade.ab)
     failing = [case.id for case in grade.cases if case.status == "FAIL"]

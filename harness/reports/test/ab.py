@@ -12,11 +12,11 @@ from harness.reports.numbers import UNKNOWN, count, percent, score, seconds
 from harness.reports.rubric import audit_table
 
 _NAMES = {
-    "assertions": "Assertions passed",
-    "rubric": "Rubric score",
-    **{name: f"Rubric: {name}" for name in DIMENSIONS},
-    "tokens": "Tokens a run",
-    "time": "Time a run",
+    "assertions": "Assertions",
+    "rubric": "Rubric",
+    **{name: name.capitalize() for name in DIMENSIONS},
+    "tokens": "Tokens",
+    "time": "Time",
 }
 _CALL_TONES: dict[str, Tone] = {"better": "good", "worse": "bad", "inconclusive": "warn"}
 _MET = {True: Span("met", "good"), False: Span("not met", "bad"), None: Span("not measured", "quiet")}
@@ -30,8 +30,8 @@ _TOKENS = {
 
 def blocks(ab: AB, without: Sequence[RunResult], with_skill: Sequence[RunResult]) -> Iterator[Block]:
     if ab.differences:
-        yield Heading("Differences, paired by case")
-        columns = ["Measure", "Without", "With", "Change", "95% interval", "Result", "To settle it"]
+        yield Heading("Differences: the mean run, paired by case")
+        columns = ["Measure", "Without", "With", "Change", "95% interval", "Result", "Needs"]
         yield Table(columns, [_difference(name, found) for name, found in ab.differences.items()], (1, 2, 3, 4))
     yield Heading("Criteria")
     rows: list[list[Cell]] = [
@@ -51,9 +51,7 @@ def blocks(ab: AB, without: Sequence[RunResult], with_skill: Sequence[RunResult]
 def _difference(name: str, found: Difference) -> list[Cell]:
     level = {"assertions": percent, "tokens": count, "time": seconds}.get(name, score)
     change = percent if name in ("assertions", "tokens", "time") else score
-    settle = (
-        f"about {found.runs_to_settle} runs a case" if found.runs_to_settle else "more cases" if found.change else ""
-    )
+    settle = f"{found.runs_to_settle} runs" if found.runs_to_settle else "more cases" if found.change else ""
     return [
         _NAMES[name],
         level(found.without_skill),
@@ -75,12 +73,14 @@ def _mean_tokens(runs: Sequence[RunResult], kind: str) -> str:
 
 
 def recommendation(ab: AB) -> str:
-    """For an A/B that passed, failed or is inconclusive."""
+    """For an A/B whose runs were all made and graded, or that fails in any case."""
     if ab.verdict == "pass":
         return f"Approve: {next(one.reason for one in ab.requirements if one.name == 'benefit')}."
     reasons = "; ".join(one.reason for one in ab.requirements if one.verdict == ab.verdict)
     if ab.verdict == "fail":
         return f"Revise the skill: {reasons}." + f" Its weakest dimension is {ab.weakest}." * bool(ab.weakest)
+    if ab.verdict == "error":
+        return f"There is no verdict: {reasons}."
     hopeful = [
         found.runs_to_settle
         for name, found in ab.differences.items()

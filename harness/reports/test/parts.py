@@ -29,7 +29,7 @@ def status(text: str) -> Span:
 def label(case: Case) -> str:
     """A trigger has no name but its prompt."""
     name = case.name or (case.prompt if case.trigger_only else "")
-    return case.id if name in ("", case.id) else f"{case.id}: {excerpt(name, 32)}"
+    return case.id if name in ("", case.id) else f"{case.id}: {excerpt(name, 28)}"
 
 
 def k_of_n(tally: Tally | None, evidence: Evidence) -> Span:
@@ -64,7 +64,7 @@ def errors(runs: Sequence[RunResult], evidence: Evidence) -> list[Block]:
     """Each cause once, with the runs that it hit."""
     alike: dict[str, list[RunResult]] = {}
     for run in runs:
-        if reason := run.reason if run.verdict == "error" else run.unscored:
+        if reason := run.gap:
             alike.setdefault(reason, []).append(run)
     items = [
         Span(

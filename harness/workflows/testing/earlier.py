@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from harness.errors import BadInput
-from harness.events import JobStarted
+from harness.events import Declined, JobStarted
 from harness.grading.evidence import Evidence
 from harness.grading.jobs import grader_of
 from harness.grading.testing.plan import Plan
@@ -39,16 +39,18 @@ class Earlier:
         return self.evidence.snapshot(self.plan.skill)
 
     @cached_property
+    def places(self) -> dict[str, str]:
+        """The case of each place that was planned with the skill."""
+        plan = self.plan
+        return {place_of(WITH, case.id, n + 1): case.id for case in plan.cases for n in range(plan.runs_of(case))}
+
+    @cached_property
     def trials(self) -> dict[str, list[Trial]]:
         """By case, the runs with the skill that did not end in error."""
-        return {
-            case.id: [
-                trial
-                for repeat in range(1, self.plan.runs_of(case) + 1)
-                if (trial := self.evidence.filled(place_of(WITH, case.id, repeat)))
-            ]
-            for case in self.plan.cases
-        }
+        found: dict[str, list[Trial]] = {case.id: [] for case in self.plan.cases}
+        for place, case_id in self.places.items():
+            found[case_id] += filter(None, [self.evidence.filled(place)])
+        return found
 
 
 def _tests(log: Log, run_ids: Iterable[str]) -> Iterator[Earlier]:
@@ -74,6 +76,22 @@ def in_log(log: Log, skill: Snapshot, *, edited: bool) -> list[Earlier]:
     return [
         job for job in found if (job.skill.digest, job.plan.conditions) == (first.skill.digest, first.plan.conditions)
     ]
+
+
+def cut_short(log: Log, job_id: str) -> dict[str, str]:
+    """By place, the sound trials of the equal job just before this one, if its budget or its agent gave out."""
+    key = log.read(job_id).rows[0].as_event(JobStarted).key
+    others = [row.run_id for row in log.find(JobStarted, key) if row.run_id < job_id]
+    last = next(_tests(log, others[:1]), None)
+    if last is None or log.is_imported(last.evidence.job.id):
+        return {}
+    evidence = last.evidence
+    if not any(
+        one.cause == "budget" or (one.place in last.places and one.place not in evidence.citations)
+        for one in evidence.job.all(Declined)
+    ):
+        return {}
+    return {place: trial.id for place in evidence.citations if (trial := evidence.filled(place))}
 
 
 def never_tested(db: Path, skill: Snapshot) -> BadInput:

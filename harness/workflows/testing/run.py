@@ -26,7 +26,7 @@ from harness.store.log import Log
 from harness.text.files import open_file
 from harness.workflows.imports import find_transcript, import_transcript
 from harness.workflows.results import write_results
-from harness.workflows.testing.earlier import Earlier, in_file, in_log, never_tested
+from harness.workflows.testing.earlier import Earlier, cut_short, in_file, in_log, never_tested
 from harness.workflows.testing.options import LAST, MANUAL, REPLAY, Options
 from harness.workflows.testing.planning import Planner
 from harness.workflows.testing.saving import save
@@ -76,8 +76,7 @@ class _Tester:
         return self.agent.runner != REPLAY and not (self.options.audit_only or self.options.transcript)
 
     def test(self, subject: Subject) -> Tested:
-        recording = self.options.replay or subject.folder / RECORDING
-        earlier = self._earlier(subject, recording)
+        earlier = self._earlier(subject)
         recorded = earlier[0] if earlier else None
         judge, judged = self._judge(recorded)
         with self._agent(recorded) as (live, conditions):
@@ -98,15 +97,23 @@ class _Tester:
             job.max_cost = self.agent.max_cost
             if job.resumed:
                 self.say(f"Resuming job {job.id}.")
+            if live and not self.options.fresh and (kept := cut_short(self.log, job.id)):
+                self.say(f"Going on from the {len(kept)} runs of the last test, which was cut short.")
+                chosen |= kept
             trials = live or Recorded([one.evidence.job for one in earlier], self._stale(subject, plan, recorded))
             graded = carry_out(job, Sources(Chosen(chosen, trials), judge))
         report, details = write_results(graded, self.options.out_dir)
-        files = {"report": report, "details": details, **save(self.log, graded, self.options, recording, self.say)}
+        files = {
+            "report": report,
+            "details": details,
+            **save(self.log, graded, self.options, subject.folder / RECORDING, self.say),
+        }
         return Tested(graded, job.agent_runs, job.spent, files)
 
-    def _earlier(self, subject: Subject, recording: Path) -> list[Earlier]:
+    def _earlier(self, subject: Subject) -> list[Earlier]:
         """The tests whose runs are to be graded again."""
         if self.agent.runner == REPLAY:
+            recording = self.options.replay or subject.folder / RECORDING
             return [in_file(self.log, recording, subject.skill.name)] if recording.exists() else []
         if self.options.audit_only and not self.options.transcript:
             return in_log(self.log, self.log.masked(subject.skill), edited=False)

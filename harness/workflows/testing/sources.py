@@ -61,7 +61,7 @@ class Manual:
         with scratch() as root:
             files = request.files.map_contents(log.masker.reveal_bytes)
             write_snapshot(files, workspace := root / "workspace")
-            watch = Watch(workspace, files, keep_ignored=True)
+            watch = Watch(workspace, files, keep_ignored=True, leave_out=())
             skill = "Use no skill."
             if request.skill:
                 write_snapshot(
