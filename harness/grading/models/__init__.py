@@ -1,0 +1,1 @@
+"""Which model a skill needs: behaviours scored, cost weighed, one model recommended."""

@@ -1,0 +1,98 @@
+"""What a comparison of models comes to. Whatever could not be graded or measured is None, never 0."""
+
+from typing import Any, Literal
+
+from harness.events import Frozen
+from harness.grading.checks import CheckResult
+from harness.grading.jobs import Grade
+
+Rating = Literal["excellent", "good", "partial", "marginal", "fail"]
+Basis = Literal["cost", "price", "quality"]
+"""What models are ranked by: total cost; the price ratio, for want of tokens; or the total, for want of prices too."""
+
+
+class Shortfall(Frozen):
+    kind: Literal["not tried", "under the minimum", "criterion missed", "pitfall hit"]
+    text: str
+    """The author's words for what was wanted or feared."""
+    evidence: str
+    """The judge's."""
+
+
+class BehaviorResult(Frozen):
+    score: float
+    shortfalls: tuple[Shortfall, ...] = ()
+
+
+class RunResult(Frozen):
+    """One attempt by one model at one scenario."""
+
+    place: str
+    scenario: int
+    """Its number in the file."""
+    error: str | None = None
+    """Why the run, or the judging of it, gave nothing to score."""
+    stopped: str | None = None
+    """Why it was cut off, which fails it."""
+    total: float | None = None
+    behaviors: tuple[BehaviorResult, ...] = ()
+    """In the scenario's order, or none without a total."""
+    validation: tuple[CheckResult, ...] = ()
+    denied: tuple[str, ...] = ()
+    """The tools of which a call lacked permission."""
+    skill_loaded: bool | None = None
+    """None where the run doesn't show its tool calls."""
+    tokens: int | None = None
+    tool_uses: int | None = None
+    cost_usd: float | None = None
+
+
+class ModelResult(Frozen):
+    """Amounts are for one pass over the scenarios: each scenario's mean over its runs, summed."""
+
+    model: str
+    """As the user named it."""
+    model_id: str | None = None
+    """The model that answered."""
+    error: str | None = None
+    """Why it has no total."""
+    total: float | None = None
+    """From 0 to 100."""
+    interval: tuple[float, float] | None = None
+    """95%, on the total. It takes more than one run."""
+    rating: Rating | None = None
+    validation: Literal["pass", "fail", "error"] | None = None
+    """None where the scenarios have no output validation."""
+    unfit: str | None = None
+    """Why it can't be recommended."""
+    tokens: float | None = None
+    tool_uses: float | None = None
+    cost_usd: float | None = None
+    price_ratio: float | None = None
+    """To the cheapest model of the comparison."""
+    execution_cost: float | None = None
+    """Tokens times the price ratio."""
+    multiplier: float | None = None
+    total_cost: float | None = None
+    cost_unknown: str | None = None
+    """Why there is no total cost."""
+    runs: tuple[RunResult, ...] = ()
+
+
+class Recommendation(Frozen):
+    model: str | None = None
+    cheapest: str | None = None
+    """The cheapest model that qualifies, where costs or prices are known."""
+    basis: Basis | None = None
+    reason: str
+    doubts: tuple[str, ...] = ()
+    """What could overturn it."""
+
+
+class ModelsGrade(Grade):
+    models: tuple[ModelResult, ...]
+    recommendation: Recommendation
+
+    def summary(self) -> dict[str, Any]:
+        totals = {result.model: result.total and round(result.total, 1) for result in self.models}
+        return {"recommended": self.recommendation.model, "totals": totals}
