@@ -1,0 +1,1 @@
+"""The validation loop: run, score, patch, repeat. Its next step is a function of its events."""

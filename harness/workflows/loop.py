@@ -1,0 +1,173 @@
+"""`harness loop`: sets the loop up, and does for it the few things that touch the user's files."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from harness.effects.folders import SKILL_FILE, skill_folder, skill_snapshot, take_snapshot
+from harness.effects.output import write_file
+from harness.effects.tripwire import Tripwire
+from harness.engine.driver import Sources, carry_out
+from harness.engine.executor import Executor
+from harness.engine.job import Job
+from harness.errors import BadInput
+from harness.events import JobAttached
+from harness.grading.jobs import GradedJob
+from harness.grading.loop.job import GRADER
+from harness.grading.loop.model import LoopPlan
+from harness.judges.choose import describe, make_judge
+from harness.judges.options import JudgeOptions
+from harness.runners.options import AgentOptions
+from harness.specs.criteria import Criterion, parse_criteria
+from harness.store.log import Log
+from harness.text.files import read_text
+from harness.workflows.loop_inputs import choose_inputs
+from harness.workflows.results import write_results
+
+
+@dataclass(frozen=True)
+class LoopOptions:
+    skill: Path
+    target: Path
+    criteria: Sequence[str]
+    """Files, or criteria themselves."""
+    inputs: Sequence[str]
+    held_out: str | None
+    prompt: str | None
+    setup: str | None
+    max_iterations: int
+    max_minutes: float
+    write_target: bool
+    apply: bool
+    out_dir: Path
+    db: Path
+
+
+def run_loop(
+    options: LoopOptions,
+    agent: AgentOptions,
+    judging: JudgeOptions,
+    say: Callable[[str], None],
+    go_on: Callable[[], bool | None],
+) -> tuple[GradedJob[Any, Any], int]:
+    """The graded loop, and how many agent runs this call started. `go_on` asks the user; None if nobody is there."""
+    folder, root = skill_folder(options.skill), options.target.resolve()
+    read_text(folder / SKILL_FILE)  # a patch is an edit to text, so anything else is refused here
+    original = (folder / SKILL_FILE).read_bytes()
+    criteria, criteria_files = _read_criteria(options.criteria)
+    own = [options.out_dir, options.db, *criteria_files]
+    skill = skill_snapshot(folder, leave_out=own)
+    is_ours = _picks(root, [*own, folder if folder.resolve() != root else folder / SKILL_FILE])
+    if not root.is_dir():
+        raise BadInput("is no folder", source=options.target, fix="Name the repository to run the skill on.")
+    tripwire, target = Tripwire(root, is_ours), take_snapshot(root, skip=is_ours, keep_links=True)
+    if not target.files:
+        raise BadInput("is empty", source=options.target, fix="Name a repository with files for the skill to work on.")
+    named = partial(_in_target, root)
+    inputs, held_out = choose_inputs(
+        target, [*map(named, options.inputs)], options.held_out and named(options.held_out)
+    )
+    if judging.name == "none" and any(check.needs_judge for one in criteria for check in one.checks):
+        raise BadInput("a criterion without assertions needs a judge", fix="Add assertions, or choose a --judge.")
+
+    with (
+        Log(options.db, write=True) as log,
+        Executor(log, agent, folder=root if options.write_target else None) as runs,
+    ):
+        judge = make_judge(judging, log.masker, agent.prices)
+        plan = LoopPlan(
+            skill=log.masked(skill).id,
+            target=log.masked(target).id,
+            criteria=criteria,
+            inputs=inputs,
+            held_out=held_out,
+            prompt=_template(options.prompt, skill.name),
+            setup=options.setup,
+            max_iterations=options.max_iterations,
+            max_minutes=options.max_minutes,
+            write_target=options.write_target,
+            has_judge=judge is not None,
+        )
+        conditions = [runs.conditions, judge and [judge.name, judge.model]]
+        job = Job.open(log, GRADER, plan, name=skill.name, snapshots=[skill, target], conditions=conditions)
+        job.max_cost = agent.max_cost
+        job.deadline = time.monotonic() + options.max_minutes * 60 - _active_seconds(job)
+        say(f"Agent: {runs.description}. {describe(judge)}.")
+        say(_announcement(plan, resumed=job.resumed))
+        observers: dict[str, Callable[[Any], Any]] = {
+            "go-on": lambda _: go_on(),
+            "target": lambda _: tripwire.changes(),
+            "apply": lambda text: _apply(folder / SKILL_FILE, original, log.masker.reveal(text), options.apply),
+        }
+        graded = carry_out(job, Sources(runs, judge, observers))
+        for stale in (options.out_dir / skill.name).glob("iteration-*.json"):
+            stale.unlink()
+        write_results(graded, options.out_dir)
+        say(f"Wrote the iterations, SUMMARY.md and the diff to {options.out_dir / skill.name}")
+        return graded, job.agent_runs
+
+
+def _read_criteria(given: Sequence[str]) -> tuple[tuple[Criterion, ...], list[Path]]:
+    if len(given) == 1 and (":" not in given[0] or (len(given[0]) < 256 and Path(given[0]).is_file())):
+        return parse_criteria(read_text(Path(given[0])), given[0]), [Path(given[0])]
+    return parse_criteria("\n".join(given), "--criteria"), []
+
+
+def _picks(root: Path, paths: Sequence[Path]) -> Callable[[str], bool]:
+    """Picks these paths, by their place under `root`, with a log's side files."""
+    inside = [path.resolve().relative_to(root).as_posix() for path in paths if path.resolve().is_relative_to(root)]
+    return {f"{path}{side}" for path in inside for side in ("", "-wal", "-shm")}.__contains__
+
+
+def _in_target(root: Path, given: str) -> str:
+    """A path into the target, from there or from here, as the agent will see it. Other text stays as it is."""
+    if not given.strip():
+        raise BadInput("an input is empty", fix="Give a path in the target, or a request in words.")
+    for path in (root / given, Path(given).absolute()):
+        try:
+            if path.exists() and (found := path.parent.resolve() / path.name).is_relative_to(root):
+                return found.relative_to(root).as_posix()
+        except OSError:  # words too long to be a path
+            break
+    return given
+
+
+def _template(prompt: str | None, skill: str) -> str:
+    if prompt is None:
+        return f"Use the {skill} skill on this input. The repository is your working directory.\n\n{{input}}"
+    return prompt if "{input}" in prompt else f"{prompt}\n\n{{input}}"
+
+
+def _announcement(plan: LoopPlan, *, resumed: bool) -> str:
+    most = (plan.max_iterations + 1) * len(plan.inputs) + bool(plan.held_out)
+    held_out = plan.held_out or "nothing, so a patch that only fits the inputs can't be caught (see --held-out)"
+    return (
+        f"{'Resuming' if resumed else 'Starting'} on {', '.join(plan.inputs)}. Held out: {held_out}.\n"
+        f"At most {most} runs, retries aside, and {plan.max_minutes:g} minutes."
+    )
+
+
+def _active_seconds(job: Job) -> float:
+    """The time that processes have spent on the job: from each one's arrival to the last event before the next's."""
+    log = job.log
+    moments = [(row.ts, row.type == JobAttached.TYPE) for row in log.read(job.id).rows[1:]]
+    moments += [(head.ts, False) for run_id in log.run_ids("trial", job=job.id) if (head := log.head(run_id))]
+    total, previous = 0.0, None
+    for ts, arrival in sorted(moments, key=lambda moment: (moment[0], not moment[1])):
+        now = datetime.fromisoformat(ts)
+        total += 0 if arrival or previous is None else (now - previous).total_seconds()
+        previous = now
+    return total
+
+
+def _apply(path: Path, original: bytes, text: str, wanted: bool) -> str:
+    if not wanted:
+        return f"Your {SKILL_FILE} is untouched, as --no-apply asks."
+    if not path.is_file() or path.read_bytes() != original:
+        return f"Your {SKILL_FILE} was edited while the loop ran, so it was not replaced. Apply the diff by hand."
+    write_file(path, text)
+    return f"Your {SKILL_FILE} was replaced by the patched one."
