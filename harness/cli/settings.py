@@ -12,8 +12,8 @@ import click
 from harness.errors import BadInput
 from harness.text.files import read_text
 
-# A project's file may come with a stranger's pull request, so it can't grant what a user must confirm.
-_COMMAND_LINE_ONLY = {"write-target", "yes", "force"}
+# A project's file may come with a stranger's pull request, so it can't confirm for the user or send secrets away.
+_COMMAND_LINE_ONLY = {"write-target", "yes", "force", "env", "scheduler"}
 
 
 def find_settings(folder: Path) -> tuple[Path, dict[str, Any]] | None:
