@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := .tools/uv/bin/uv
 BIN := .venv/bin
 
-.PHONY: setup demo test check
+.PHONY: setup demo test check bench soak
 
 setup: .venv/.synced
 
@@ -15,6 +15,15 @@ $(UV):
 	$(UV) sync --quiet --locked --all-extras --compile-bytecode --python .tools/uv/bin/python
 	touch $@
 
+AUDIT := $(BIN)/harness run --task sre_alert_investigation --runner replay
+
+# The bad replay is meant to fail its audit, so exit 1 is the right end for that step.
+demo: setup
+	$(AUDIT) --replay replays/good_agent.jsonl --baseline
+	$(AUDIT) --replay replays/bad_agent.jsonl --compare out/skill_eval_sre_alert_investigation_baseline.json; test $$? -eq 1
+	$(BIN)/harness test tasks/skills/release-notes --ab --runner replay
+	$(BIN)/harness regrade --check
+
 test: setup
 	$(BIN)/python -m tests.support.agents
 	$(BIN)/pytest -q -n auto
@@ -24,3 +33,10 @@ check: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
+
+# ONLY names some of them, as in `make bench ONLY=gate`.
+bench: setup
+	$(BIN)/python -m tests.benchmarks $(ONLY)
+
+soak: setup
+	$(BIN)/python -m tests.soak $(ONLY)
