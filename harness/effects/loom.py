@@ -114,7 +114,7 @@ def _is_plain_address(url: str) -> bool:
     except httpx2.InvalidURL:
         return False
     extras = parts.userinfo or parts.query or parts.fragment
-    return parts.scheme in ("http", "https") and bool(parts.host) and not extras
+    return parts.scheme in ("http", "https") and bool(parts.host) and 0 <= (parts.port or 0) < 2**16 and not extras
 
 
 def _answer(op: str, response: httpx2.Response, text: str) -> dict[str, Any]:

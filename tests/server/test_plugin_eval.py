@@ -103,3 +103,14 @@ def test_the_real_plugin_eval_passes_a_good_agent_and_fails_a_bad_one(quality, r
     failed = {task: {g["name"] for g in run["graders"] if not g["passed"]} for task, run in runs.items()}
     assert failed == {task: TRIPPED[task] | {"skill-fired"} if quality == "bad" else set() for task in RECORDINGS}
     assert not any("No such tool" in request.text for request in model_server.requests)
+
+
+@pytest.mark.parametrize(("quality", "code"), [("good", 0), ("bad", 1)])
+def test_harness_test_runs_the_same_cases(harness, real_agents, model_server, quality, code):
+    listed = harness("test", SKILL, "--dry-run", "--json", code=0).json["cases"]
+    assert {case["id"]: case["prompt"].strip() for case in listed} == {
+        task: brief_body(task).decode().strip() for task in RECORDINGS
+    }
+    model_server.script = scripted(quality)
+    out = harness("test", SKILL, "--case", SRE, "--runs", "1", "--judge", "none", code=code).out
+    assert {name for name in graders(SRE) if name in out} >= (TRIPPED[SRE] if code else set())

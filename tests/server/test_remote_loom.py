@@ -129,7 +129,13 @@ def test_a_redirect_is_not_followed(harness, loom):
 
 @pytest.mark.parametrize(
     ("variable", "value"),
-    [("LOOM_ORG", ""), ("LOOM_BASE_URL", "loom"), ("LOOM_BASE_URL", "http://a:b@127.0.0.1"), ("LOOM_API_KEY", "a\nb")],
+    [
+        ("LOOM_ORG", ""),
+        ("LOOM_BASE_URL", "loom"),
+        ("LOOM_BASE_URL", "http://127.0.0.1:99999"),
+        ("LOOM_BASE_URL", "http://a:b@127.0.0.1"),
+        ("LOOM_API_KEY", "a\nb"),
+    ],
 )
 def test_a_bad_setting_is_named_and_nothing_is_appended(harness, loom, variable, value):
     assert variable in harness(*REPLAY, "good_agent", *REMOTE, env={variable: value}, code=2).err
