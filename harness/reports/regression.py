@@ -97,7 +97,7 @@ def _lines(file: File | None) -> list[str]:
     )
 
 
-def _diff(old: Snapshot, new: Snapshot) -> str:
+def skill_diff(old: Snapshot, new: Snapshot) -> str:
     lines: list[str] = []
     for path in sorted({*old.files, *new.files}, key=lambda path: (path != "SKILL.md", path)):
         before, after = old.files.get(path), new.files.get(path)
@@ -152,7 +152,7 @@ def document(job: Job) -> Document:
     failures = [span for case in unexplained if case.after for span in parts.failures(case.id, case.after, evidence)]
     blocks += [Heading("Failed checks"), Items(failures)] * bool(failures)
     if _fell(job) and old.digest != new.digest:
-        blocks += [Heading("The edit"), Code(_diff(old, new), "diff")]
+        blocks += [Heading("The edit"), Code(skill_diff(old, new), "diff")]
     blocks += [*parts.errors(_runs(job), evidence), *parts.triggers(grade.triggers), *parts.warnings(grade.warnings)]
     blocks += parts.health(plan, evidence, parts.runs_of(case.after for case in grade.cases))
     blocks += [Heading("Recommendation"), Paragraph(_recommendation(job))]

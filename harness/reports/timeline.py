@@ -1,7 +1,7 @@
 """One trial, as a timeline for a person and as data."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from harness.events import CommandRan, Event, MemoryCalled, Message, SkillLoaded, SourceRead, ToolCalled, ToolReturned
 from harness.grading.trial import Trial
@@ -56,62 +56,67 @@ def data(trial: Trial) -> dict[str, Any]:
     }
 
 
-def _brief(value: Any) -> str:
-    return excerpt(value if isinstance(value, str) else to_json(value).decode(), _WIDTH)
+class Step(NamedTuple):
+    seq: int
+    time: str
+    depth: int
+    """How many subagents deep."""
+    what: str
+    detail: str
+    tone: Tone | None
 
 
-def _step(event: Event, names: dict[str, str]) -> tuple[str, str, Tone | None] | None:
+def _describe(event: Event, names: dict[str, str]) -> tuple[str, Any, Tone | None] | None:
     """What happened, its detail and its tone. `names` has each call's tool."""
     match event:
         case Message():
-            return event.role, _brief(event.text), "quiet" if event.role == "system" else None
+            return event.role, event.text, "quiet" if event.role == "system" else None
         case SkillLoaded():
             return "skill", event.name, "good"
         case ToolCalled():
             names[event.call_id] = event.name
-            return event.name, _brief(event.input), None
+            return event.name, event.input, None
         case ToolReturned():
             outcome = "denied" if event.denied else "failed" if event.is_error else "returned"
-            return (
-                f"{names.get(event.call_id, 'a call')} {outcome}",
-                _brief(event.output),
-                "bad" if event.is_error else "quiet",
-            )
+            return f"{names.get(event.call_id, 'a call')} {outcome}", event.output, "bad" if event.is_error else "quiet"
         case MemoryCalled():
-            return event.op, _brief(event.error or event.body), "bad" if event.error else None
+            return event.op, event.error or event.body, "bad" if event.error else None
         case CommandRan():
             outcome = "ran out of time" if event.exit_code is None else f"exit {event.exit_code}"
-            return f"check: {outcome}", _brief(event.command), None if event.exit_code == 0 else "bad"
+            detail = f"{event.command}\n{event.output}".rstrip()
+            return f"check: {outcome}", detail, None if event.exit_code == 0 else "bad"
     return None
 
 
-def _steps(trial: Trial) -> Iterator[list[Cell]]:
+def steps(trial: Trial) -> Iterator[Step]:
     names: dict[str, str] = {}
     depths: dict[str | None, int] = {}
     for seq, event in trial.run.events():
-        if step := _step(event, names):
+        if described := _describe(event, names):
             agent, at = getattr(event, "agent", None), getattr(event, "at", None) or ""
             depth = depths.get(agent, 1) if agent else 0
             if isinstance(event, ToolCalled):
                 depths[event.call_id] = depth + 1
-            what, detail, tone = step
-            yield [
-                Span(str(seq), "quiet", trial.id, seq),
-                at[11:19],
-                Span("│ " * depth + what, tone),
-                Span(detail, tone),
-            ]
+            what, detail, tone = described
+            yield Step(
+                seq, at[11:19], depth, what, detail if isinstance(detail, str) else to_json(detail).decode(), tone
+            )
+
+
+def _row(step: Step, run_id: str) -> list[Cell]:
+    what, detail = Span("│ " * step.depth + step.what, step.tone), Span(excerpt(step.detail, _WIDTH), step.tone)
+    return [Span(str(step.seq), "quiet", run_id, step.seq), step.time, what, detail]
 
 
 def _timeline(trial: Trial) -> list[Block]:
-    steps, half = [*_steps(trial)], MOST_STEPS // 2
-    if len(steps) > MOST_STEPS:
-        gap = f"{count(len(steps) - MOST_STEPS)} steps are left out here; --events shows them all"
-        steps[half:-half] = [["", "", "…", Span(gap, "warn")]]
-    return [Heading("Timeline"), Table(["Event", "Time", "What", "Detail"], steps, numeric=[0])] if steps else []
+    rows, half = [_row(step, trial.id) for step in steps(trial)], MOST_STEPS // 2
+    if len(rows) > MOST_STEPS:
+        gap = f"{count(len(rows) - MOST_STEPS)} steps are left out here; --events shows them all"
+        rows[half:-half] = [["", "", "…", Span(gap, "warn")]]
+    return [Heading("Timeline"), Table(["Event", "Time", "What", "Detail"], rows, numeric=[0])] if rows else []
 
 
-def _facts(trial: Trial) -> Iterator[Cell]:
+def facts(trial: Trial) -> Iterator[Cell]:
     reason = trial.run.finished.reason if trial.run.finished else None
     tone: Tone = "good" if trial.status == "completed" else "warn"
     yield Span(f"Status: {trial.status}" + (f" ({reason})" if reason else ""), tone)
@@ -129,7 +134,7 @@ def _facts(trial: Trial) -> Iterator[Cell]:
 
 
 def document(trial: Trial) -> Document:
-    blocks: list[Block] = [Items([*_facts(trial)])]
+    blocks: list[Block] = [Items([*facts(trial)])]
     if trial.prompt:
         blocks += [Heading("Prompt"), Code(trial.prompt)]
     blocks += _timeline(trial)

@@ -60,6 +60,14 @@ def relative_change(pairs: Sequence[Pair], more: float = 1) -> Interval:
     return _guarded(Interval(ratio - 1, ratio * math.exp(-reach) - 1, ratio * math.exp(reach) - 1), pairs, more)
 
 
+def pass_rate(passed: int, runs: int) -> Interval:
+    """One arm's share of runs that passed, with Wilson's interval. It speaks of these cases, and of no others."""
+    z = NormalDist().inv_cdf((1 + _LEVEL) / 2)
+    centre = (passed + z**2 / 2) / (runs + z**2)
+    reach = z * math.sqrt(passed * (runs - passed) / runs + z**2 / 4) / (runs + z**2)
+    return Interval(passed / runs, max(0.0, centre - reach), min(1.0, centre + reach))
+
+
 def runs_to_settle(method: Callable[[Sequence[Pair], float], Interval], pairs: Sequence[Pair]) -> int | None:
     """About how many runs a case would show the difference, if it stayed as seen. None if more runs alone would not."""
     now = min(len(runs) for pair in pairs for runs in pair)
