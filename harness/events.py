@@ -312,4 +312,6 @@ class Graded(Event, type="graded"):
     verdict: Verdict
     summary: dict[str, Any] = {}
     """The gist, for listings and SQL."""
+    tables: dict[str, list[dict[str, Any]]] = {}
+    """By SQL view, the rows that this grade adds to it."""
     grade: dict[str, Any]

@@ -33,6 +33,10 @@ class Grade(Frozen):
         """The gist in a few short values, for listings and SQL."""
         return {}
 
+    def tables(self) -> dict[str, list[dict[str, Any]]]:
+        """Rows for the views `findings` and `case_results`, since SQL can't read a large grade, which is compressed."""
+        return {}
+
 
 P = TypeVar("P", bound=Frozen)
 G = TypeVar("G", bound=Grade)
@@ -54,9 +58,13 @@ class Grader(Generic[P, G]):
             raise DamagedLog(cause, fix="Run `harness log verify`, or upgrade skill-ledger.") from error
 
     def record(self, grade: G) -> Graded:
-        fields = grade.model_dump(mode="json")
         return Graded(
-            grader=self.name, version=self.version, verdict=grade.verdict, summary=grade.summary(), grade=fields
+            grader=self.name,
+            version=self.version,
+            verdict=grade.verdict,
+            summary=grade.summary(),
+            tables=grade.tables(),
+            grade=grade.model_dump(mode="json"),
         )
 
 

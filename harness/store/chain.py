@@ -1,6 +1,8 @@
 """The hashed form of an event, and the form in which a large payload is stored. Both are part of the log format."""
 
 import hashlib
+from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 
 import orjson
@@ -8,7 +10,10 @@ import orjson
 INLINE_BYTES = 1800
 """A longer payload moves to a compressed blob. A row up to about this size fits in its page."""
 OUTLINE_START = '{"$blob":"'
-_OUTLINE_FIELD_BYTES = 200
+_SHORT = 200
+"""In an outline: the characters kept of a text, and the most bytes of any other value."""
+_KEPT_WHOLE = ("summary", "tables")
+_ARGUMENTS_KEPT = 16
 
 
 def event_hash(previous: str, run_id: str, seq: int, ts: str, type: str, payload: str) -> str:
@@ -21,18 +26,25 @@ def blob_id(content: bytes) -> str:
 
 
 def outline(payload: bytes) -> dict[str, Any]:
-    """What the `payload` column holds for a large payload: its blob, and the short fields for SQL to query."""
-    fields = orjson.loads(payload).items()
-    short = {name: value for name, value in fields if name == "summary" or _is_short(value)}
-    return {"$blob": blob_id(payload), **short}
+    """What the `payload` column holds for a large payload: its blob, and enough of the rest for SQL to query."""
+    fields = orjson.loads(payload)
+    kept = _abridged(fields.items()) | {name: fields[name] for name in _KEPT_WHOLE if name in fields}
+    if "input" not in kept and isinstance(arguments := fields.get("input"), dict):
+        kept["input"] = _abridged(islice(arguments.items(), _ARGUMENTS_KEPT))
+    return {"$blob": blob_id(payload), **kept}
+
+
+def _abridged(fields: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """The short fields, and the start of each long text."""
+    return {
+        name: f"{value[:_SHORT]}…" if isinstance(value, str) and len(value) > _SHORT else value
+        for name, value in fields
+        if len(name) <= _SHORT and (isinstance(value, str) or len(orjson.dumps(value)) <= _SHORT)
+    }
 
 
 def outlined_blob(column: str) -> str | None:
     return column[len(OUTLINE_START) :][:64] if column.startswith(OUTLINE_START) else None
-
-
-def _is_short(value: Any) -> bool:
-    return len(orjson.dumps(value)) <= _OUTLINE_FIELD_BYTES
 
 
 def is_payload(text: str) -> bool:

@@ -16,6 +16,8 @@ KEYED = "type IN ('trial.started', 'job.started', 'trial.cited', 'source.read', 
 def _m001_events_and_blobs(connection: sqlite3.Connection) -> None:
     from sqlite_utils import Database
 
+    from harness.store.views import create_views
+
     db = Database(connection, execute_plugins=False)
     tables = {
         "events": (("run_id", "seq"), {"run_id": str, "seq": int, "ts": str, "type": str, "payload": str, "hash": str}),
@@ -37,6 +39,7 @@ def _m001_events_and_blobs(connection: sqlite3.Connection) -> None:
     connection.execute(db.create_table_sql("imported", {"run_id": str}, pk="run_id"))
     connection.execute("CREATE INDEX events_by_start ON events (type, ts) WHERE seq = 1")
     connection.execute(f"CREATE INDEX events_by_key ON events (type, ({KEY})) WHERE {KEYED}")
+    create_views(connection)
 
 
 MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [_m001_events_and_blobs]

@@ -68,6 +68,15 @@ class AuditGrade(Grade):
         passed = sum(run.verdict == "pass" for run in self.runs)
         return {"runs": len(self.runs), "passed": passed, "findings": list(raised)}
 
+    def tables(self) -> dict[str, list[dict[str, Any]]]:
+        rows = [
+            {"run": number, "code": finding.code, "severity": finding.severity, "count": finding.count}
+            for number, run in enumerate(self.runs, 1)
+            for finding in run.findings
+            if finding.count or finding.severity != "info"
+        ]
+        return {"findings": rows}
+
 
 def grade(plan: AuditPlan, evidence: Evidence) -> AuditGrade:
     trials = [evidence.filled(place) or evidence.trial(_request(plan, evidence, place)) for place in plan.places]

@@ -7,6 +7,7 @@ from harness.grading.evidence import Evidence
 from harness.grading.execution import Execution, execution
 from harness.grading.jobs import Grade, Grader
 from harness.grading.lint import lint
+from harness.grading.lint.checks import BY_ID
 from harness.grading.lint.result import LintResult, Policy
 
 TRIALS = "execution"
@@ -25,6 +26,13 @@ class LintGrade(Grade):
 
     def summary(self) -> dict[str, Any]:
         return {"score": self.result.score, "failed": len(self.result.failures)}
+
+    def tables(self) -> dict[str, list[dict[str, Any]]]:
+        rows = [
+            {"code": found.id, "severity": BY_ID[found.id].severity, "count": 1, "file": found.file, "line": found.line}
+            for found in self.result.failures
+        ]
+        return {"findings": rows}
 
 
 def grade(plan: Plan, evidence: Evidence) -> LintGrade:

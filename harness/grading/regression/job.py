@@ -11,7 +11,7 @@ from harness.grading.regression.gate import Decision, Pair, Ruling, Screened, de
 from harness.grading.regression.plan import Plan
 from harness.grading.regression.why import Why, explain
 from harness.grading.testing.fairness import cautions
-from harness.grading.testing.job import denials, is_stale, unfinished
+from harness.grading.testing.job import case_row, denials, is_stale, unfinished
 from harness.grading.testing.results import RunResult, Tally
 from harness.grading.testing.runs import OLD, Arm, Runs
 from harness.grading.testing.triggers import Triggers, count_triggers
@@ -54,6 +54,9 @@ class ComparisonGrade(Grade):
 
     def summary(self) -> dict[str, Any]:
         return dict(Counter(case.status for case in self.cases))
+
+    def tables(self) -> dict[str, list[dict[str, Any]]]:
+        return {"case_results": [case_row(case.id, case.status, case.after, case.before) for case in self.cases]}
 
 
 class _FreshPairs:

@@ -15,6 +15,7 @@ from harness.grading.testing.results import Tally
 from harness.grading.testing.runs import WITHOUT, Arm, Runs
 from harness.grading.testing.triggers import Triggers, count_triggers
 from harness.grading.verdicts import worst
+from harness.text.safe import excerpt
 
 
 class CaseResult(Frozen):
@@ -33,6 +34,21 @@ class SuiteGrade(Grade):
 
     def summary(self) -> dict[str, Any]:
         return dict(Counter(case.status for case in self.cases))
+
+    def tables(self) -> dict[str, list[dict[str, Any]]]:
+        return {"case_results": [case_row(c.id, c.status, c.with_skill, c.without_skill) for c in self.cases]}
+
+
+def case_row(case_id: str, status: str, tally: Tally | None, other: Tally | None) -> dict[str, Any]:
+    """A row of the view `case_results`. `other` is the arm that the skill was compared with."""
+    row: dict[str, Any] = {"case_id": case_id, "status": status}
+    if tally:
+        row |= {"passed": tally.passed, "sound": tally.sound, "errors": tally.errors}
+        if run := tally.first("fail") or tally.first("error"):
+            row["reason"] = excerpt(run.reason, 200)
+    if other:
+        row |= {"other_passed": other.passed, "other_sound": other.sound}
+    return row
 
 
 def unfinished(tallies: Iterable[Tally]) -> list[Verdict]:
