@@ -1,0 +1,145 @@
+"""For each reader: sound files, and the commands that take them all the way to a report."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from tests.soak import samples
+from tests.soak.machine import empty_folder
+from tests.soak.mutation import as_text, damaged, forged, one_file
+from tests.support.command import Harness, write_files
+from tests.support.exports import opened
+from tests.support.logs import DB
+
+AROUND = {
+    "demo/SKILL.md": samples.SKILL,
+    "demo/tests/in.txt": "Fixed a bug.",
+    "brief.md": samples.BRIEF,
+    "replay.jsonl": samples.REPLAY,
+    "stream.jsonl": samples.STREAM,
+    "cases.yaml": {"test_cases": [{"id": "one", "prompt": "Notes", "assertions": samples.CHECKS[:-1]}]},
+}
+"""Sound files that are there for every reader."""
+
+_REPLAY = "run --task brief.md --runner replay --replay replay.jsonl"
+_TEST = "test demo --judge none"
+_LIVE = f"{_TEST} --cases cases.yaml --runs 1 --agent-command cat"
+_GRADE = f"{_TEST} --case one --transcript stream.jsonl --junit out/j.xml --markdown out/r.md"
+_SHOW = ("log list --all", "log show last", "log show last --json")
+
+
+@dataclass(frozen=True)
+class Reader:
+    files: dict
+    commands: tuple
+    change: Callable = one_file
+    """From a `Random` and the files to those that are changed in one round."""
+    makes_sound_log: bool = True
+
+
+def _transcript(main, parts=None):
+    commands = (
+        "log import t.jsonl",
+        *_SHOW,
+        "run --audit-only --transcript t.jsonl",
+        f"{_TEST} --cases cases.yaml --case one --transcript t.jsonl",
+    )
+    return Reader({"t.jsonl": main, **(parts or {})}, commands)
+
+
+def _cases(files):
+    return Reader(files, (f"{_TEST} --dry-run", _GRADE))
+
+
+def written(files):
+    write_files(".", {name: as_text(name, content) for name, content in files.items()})
+
+
+@cache
+def _made(path, *commands):
+    """A file that the product itself writes."""
+    with empty_folder():
+        written(AROUND)
+        for command in commands:
+            Harness()(*command.split())
+        return next(Path().glob(path)).read_bytes()
+
+
+def _looking_at(export):
+    """The commands that read the runs in an export, once a log has them."""
+    events = opened(export)[1]
+    job, trial = (next(e["run_id"] for e in events if e["type"] == f"{kind}.started") for kind in ("job", "trial"))
+    return (
+        "log verify",
+        *_SHOW,
+        f"log show {job}",
+        f"log show {job} --json",
+        "regrade --out-dir again",
+        f"log checkout {job} skill",
+        f"log checkout {trial} left --workspace",
+        f"log export {trial} --as-replay",
+    )
+
+
+def _export(command, *more):
+    export = _made("all.jsonl", command, "log export -o all.jsonl").decode()
+    commands = ("log import all.jsonl", *_looking_at(export), *more)
+    return Reader({"all.jsonl": export}, commands, lambda random, _: {"all.jsonl": forged(random, export)}, False)
+
+
+def _log():
+    export = _made("all.jsonl", _REPLAY, _LIVE, "log export -o all.jsonl").decode()
+    with empty_folder():
+        written({"all.jsonl": export})
+        Harness()("log", "import", "all.jsonl", code=0)
+        log = Path(DB).read_bytes()
+    commands = (*_looking_at(export), "log export -o copy.jsonl", _REPLAY)
+    return Reader({DB: log}, commands, lambda random, _: {DB: damaged(random, log)}, False)
+
+
+def _baseline(command, *options):
+    baseline = json.loads(_made("out/**/*baseline.json", f"{command} --baseline"))
+    return Reader({"base.json": baseline}, (" ".join([command, "--compare base.json", *options]),))
+
+
+READERS = {
+    "skill": lambda: Reader(
+        {"demo/SKILL.md": samples.SKILL, "demo/scripts/go.sh": samples.SCRIPT},
+        ("lint demo", "lint demo --json", "rubric demo --judge none --score me=1,1,1,1", "init demo"),
+    ),
+    "brief": lambda: Reader({"brief.md": samples.BRIEF}, (f"{_REPLAY} --baseline",)),
+    "replay": lambda: Reader({"replay.jsonl": samples.REPLAY}, (_REPLAY, *_SHOW, "log export last --as-replay")),
+    "claude-stream": lambda: _transcript(samples.STREAM),
+    "claude-session": lambda: _transcript(samples.SESSION, {"t/subagents/agent-sub.jsonl": samples.SUBAGENT}),
+    "codex-exec": lambda: _transcript(samples.EXEC),
+    "codex-rollout": lambda: _transcript(samples.ROLLOUT),
+    "atif": lambda: _transcript(samples.ATIF),
+    "cases": lambda: _cases({"demo/tests/test-cases.yaml": samples.CASES}),
+    "free-form-cases": lambda: _cases({"demo/tests/test-cases.yaml": samples.FREE_FORM}),
+    "evals-json": lambda: _cases({"demo/evals/evals.json": samples.EVALS}),
+    "plugin-eval": lambda: _cases(samples.PLUGIN_EVAL),
+    "triggers": lambda: _cases(samples.TRIGGERS),
+    "criteria": lambda: Reader(
+        {"criteria.yaml": samples.CRITERIA, "criteria.txt": samples.CRITERIA_LINES},
+        tuple(
+            f"loop demo --target demo/tests --criteria {name} --agent-command cat --judge human --max-iterations 0"
+            for name in ("criteria.yaml", "criteria.txt")
+        ),
+    ),
+    "settings": lambda: Reader(
+        {
+            "harness.toml": samples.SETTINGS,
+            "prices.yaml": samples.PRICES,
+            "servers.json": samples.SERVERS,
+            "scores.yaml": samples.SCORES,
+        },
+        (f"{_LIVE} --prices prices.yaml --mcp-config servers.json", "rubric demo --judge none --scores scores.yaml"),
+    ),
+    "audit-baseline": lambda: _baseline(_REPLAY, "--fail-on-regression"),
+    "test-baseline": lambda: _baseline(_LIVE, "--no-confirm"),
+    "audit-export": lambda: _export(_REPLAY),
+    "test-export": lambda: _export(f"{_LIVE} --ab", f"{_TEST} --cases cases.yaml --replay all.jsonl"),
+    "log": _log,
+}
