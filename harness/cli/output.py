@@ -45,8 +45,13 @@ def finish(
     junit: Path | None = None,
     markdown: Path | None = None,
     extra: Mapping[str, Any] | None = None,
+    as_list: bool = False,
 ) -> NoReturn:
-    """Report graded jobs and exit. `extra` has the JSON fields that are about this call, such as `agent_runs`."""
+    """Report graded jobs and exit.
+
+    `extra` has the JSON fields that are about this call, such as `agent_runs`. With `as_list`, even one job is printed
+    under `jobs`: for a call whose number of jobs the caller can't know.
+    """
     from harness.effects.output import write_file
     from harness.reports import jobs as reports
 
@@ -60,7 +65,8 @@ def finish(
 
         write_file(markdown, "\n".join(markdown_text(reports.document(job)) for job in jobs))
     if as_json:
-        data = reports.data(jobs[0]) if len(jobs) == 1 else {"verdict": verdict, "jobs": [*map(reports.data, jobs)]}
+        each = [*map(reports.data, jobs)]
+        data = {"verdict": verdict, "jobs": each} if as_list or len(each) > 1 else each[0]
         print_json({**data, **(extra or {})})
     else:
         for index, job in enumerate(jobs):

@@ -120,23 +120,26 @@ def test(
     if not subjects:
         _nothing_changed(f"No skill changed since {changed_since}", as_json, junit, markdown)
         return
+    as_list = len(subjects) > 1 or changed_since is not None
     if dry_run:
-        _show_forecasts([forecast(subject, options, agent, judge) for subject in subjects], as_json)
+        _show_forecasts([forecast(subject, options, agent, judge) for subject in subjects], as_json, as_list)
         return
     tested = run_tests(subjects, options, agent, judge, note)
     files = [{kind: str(path) for kind, path in one.files.items()} for one in tested]
     for written in files:
         note("\n".join(f"Wrote the {kind} to {path}" for kind, path in written.items()))
-    extra = {"agent_runs": sum(one.agent_runs for one in tested), **(files[0] if len(files) == 1 else {})}
-    finish([one.job for one in tested], as_json=as_json, junit=junit, markdown=markdown, extra=extra)
+    jobs = [one.job for one in tested]
+    cases = [{"skill": job.plan.name, "id": case.id, "status": case.status} for job in jobs for case in job.grade.cases]
+    extra = {"agent_runs": sum(one.agent_runs for one in tested), **({"cases": cases} if as_list else files[0])}
+    finish(jobs, as_json=as_json, junit=junit, markdown=markdown, extra=extra, as_list=as_list)
 
 
-def _show_forecasts(forecasts: "Sequence[Forecast]", as_json: bool) -> None:
+def _show_forecasts(forecasts: "Sequence[Forecast]", as_json: bool, as_list: bool) -> None:
     from harness.reports.test import plan
 
     if as_json:
         data = [plan.data(one.plan, one.cost_usd) for one in forecasts]
-        print_json({**(data[0] if len(data) == 1 else {"jobs": data}), "agent_runs": 0})
+        print_json({**({"jobs": data} if as_list else data[0]), "agent_runs": 0})
     else:
         for one in forecasts:
             print_document(plan.document(one.plan, one.cost_usd, one.basis))
@@ -155,6 +158,6 @@ def _nothing_changed(message: str, as_json: bool, junit: Path | None, markdown: 
     if markdown:
         write_file(markdown, markdown_text(document))
     if as_json:
-        print_json({"verdict": "pass", "jobs": [], "agent_runs": 0})
+        print_json({"verdict": "pass", "jobs": [], "cases": [], "agent_runs": 0})
     else:
         print_document(document)

@@ -11,10 +11,10 @@ from pathlib import Path
 from harness.effects import git
 from harness.errors import BadInput
 from harness.snapshot import File, Snapshot, is_inside, may_hold_credentials
+from harness.specs.skill import SKILL_FILE
 from harness.text import limits
 from harness.text.safe import well_formed
 
-SKILL_FILE = "SKILL.md"
 _LITTER = {".git", "__pycache__", ".DS_Store"}
 _NOT_FOR_THE_AGENT = re.compile(
     r"tests|evals|out|\.skill-validator|\.skill-lab|\.sklab|harness\.toml|harness\.db(-wal|-shm)?"

@@ -50,6 +50,10 @@ def _side(side: Side) -> list[Cell]:
     return [Span(raised if runs > 1 and raised else levels[0], TONES[levels[0]]), _spread("count", side.counts)]
 
 
+def _shows(side: Side) -> bool:
+    return any(side.counts) or any(RANK[severity] for severity in side.severities)
+
+
 def _change(finding: FindingChange) -> Span:
     shown = _CHANGES[finding.change]
     if finding.p_value is None or finding.change in ("same", "better"):
@@ -60,8 +64,10 @@ def _change(finding: FindingChange) -> Span:
 def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
     before, after = len(comparison.shape[0].before), len(comparison.shape[0].after)
     yield Heading("Before and after" + f" ({before} against {numbers.plural(after, 'run')})" * (before + after > 2))
-    rows = [[one.code, *_side(one.before), *_side(one.after), _change(one)] for one in comparison.findings]
-    yield Table(["finding", "before", "count", "after", "count", ""], rows, numeric=[2, 4])
+    seen = [one for one in comparison.findings if _shows(one.before) or _shows(one.after)]
+    rows = [[one.code, *_side(one.before), *_side(one.after), _change(one)] for one in seen]
+    columns = ["finding", "before", "count", "after", "count", ""]
+    yield Table(columns, rows, numeric=[2, 4]) if rows else Paragraph("Neither side has a finding.")
     if any(one.change == "worse" for one in comparison.findings):
         yield Paragraph(Span("A rise within chance is no regression. More runs on both sides can settle it.", "quiet"))
     yield Heading("Shape")

@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness.effects.folders import SKILL_FILE, named_files
+from harness.effects.folders import named_files
 from harness.snapshot import File, Snapshot
 from harness.specs.cases.draft import Draft, landings
 from harness.specs.cases.plugin_eval import CASE_FILE, PROMPT_FILE
+from harness.specs.skill import SKILL_FILE
 
 PLUGIN_MANIFEST = ".claude-plugin/plugin.json"
 _FOLDERS = ("tests", "evals", ".skill-lab", ".sklab")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from harness.effects.folders import SKILL_FILE, take_snapshot
+from harness.effects.folders import take_snapshot
 from harness.errors import BadInput
 from harness.snapshot import File, Snapshot
 from harness.specs.cases.document import parse_document, read_document
@@ -13,7 +13,7 @@ from harness.specs.cases.draft import Draft, Notes
 from harness.specs.cases.graders import Subject
 from harness.specs.cases.model import Case
 from harness.specs.cases.plugin_eval import CASE_FILE, PROMPT_FILE, is_plugin_case, read_plugin_case
-from harness.specs.skill import parse_skill
+from harness.specs.skill import SKILL_FILE, parse_skill
 from harness.specs.validate import did_you_mean
 from harness.text.files import read_bytes, read_text
 from harness.text.jsonio import parse_json

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from harness.effects.folders import SKILL_FILE, write_snapshot
+from harness.effects.folders import write_snapshot
 from harness.errors import BadInput
 from harness.events import SnapshotStored
 from harness.grading.trial import Trial
 from harness.runs import Run
 from harness.snapshot import Snapshot
+from harness.specs.skill import SKILL_FILE
 from harness.store import schema
 from harness.store.log import Log
 from harness.text.secrets import MARKER

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from harness.effects.folders import SKILL_FILE, skill_folder, skill_snapshot, take_snapshot
+from harness.effects.folders import skill_folder, skill_snapshot, take_snapshot
 from harness.effects.output import write_file
 from harness.effects.tripwire import Tripwire
 from harness.engine.driver import Sources, carry_out
@@ -23,6 +23,7 @@ from harness.judges.choose import describe, make_judge
 from harness.judges.options import JudgeOptions
 from harness.runners.options import AgentOptions
 from harness.specs.criteria import Criterion, parse_criteria
+from harness.specs.skill import SKILL_FILE
 from harness.store.log import Log
 from harness.text.files import read_text
 from harness.workflows.loop_inputs import choose_inputs

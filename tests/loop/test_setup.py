@@ -22,7 +22,8 @@ def refused(scene, *more, criteria=None, name="criteria.txt"):
     [
         "files: Names no file that is absent\nflaw: Finds the flaw: a double charge\n",
         "\ufeff# Review\r\n\r\n- files: Names no file that is absent\r\n2. **flaw**: Finds the flaw: a double charge",
-        "criteria:\n  - {id: files, description: Names no file that is absent}\n  - {id: flaw, description: Finds the flaw}",
+        "criteria:\n  - {id: files, description: Names no file that is absent}\n"
+        "  - {id: flaw, description: Finds the flaw}",
     ],
 )
 def test_criteria_load_as_people_write_them(scene, text):

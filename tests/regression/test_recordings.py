@@ -55,10 +55,10 @@ def test_after_an_edit_to_one_of_two_skills_only_that_one_is_stale(harness):
     both = harness("test", "skills/one", "skills/two", *REPLAY, "--json", code=3).json
     assert [(job["skill"], job["stale"]) for job in both["jobs"]] == [("one", False), ("two", True)]
     changed = harness("test", "--changed-since", "main", *REPLAY, "--json", code=3).json
-    assert changed["skill"] == "two"
+    assert changed["cases"] == [{"skill": "two", "id": "q0", "status": "ERROR"}]
     harness("test", "skills/one", "--changed-since", "main", *REPLAY, code=0)
 
-    harness(*shlex.split(changed["recommendation"].split("`")[1])[1:], code=0)
+    harness(*shlex.split(changed["jobs"][0]["recommendation"].split("`")[1])[1:], code=0)
     harness("test", "--changed-since", "main", *REPLAY, code=0)
 
 

@@ -11,6 +11,7 @@ from harness.grading.loop.model import Diagnosis, Iteration, LoopEnded, LoopGrad
 from harness.grading.loop.patches import Refusal, apply_edits, check_patch, diff, text_of, with_text
 from harness.grading.loop.roles import Roles
 from harness.snapshot import Snapshot
+from harness.specs.skill import SKILL_FILE
 
 GREEN_IN_A_ROW = 2
 STRIKES = 2
@@ -170,7 +171,7 @@ class _Loop:
         verdict = _VERDICTS.get(ended.ending, "fail")
         change = diff(text_of(self.evidence.snapshot(self.plan.skill)), text_of(self.skill))
         target_changes = self._observe("target", "target") or ()
-        content = self.skill.files["SKILL.md"].content.decode(errors="replace")
+        content = self.skill.files[SKILL_FILE].content.decode(errors="replace")
         return LoopGrade(
             verdict=verdict,
             ending=ended.ending,

@@ -9,9 +9,9 @@ from harness.grading.lint import lint
 from harness.grading.lint.result import Policy
 from harness.grading.loop.model import LoopPlan
 from harness.snapshot import File, Snapshot
+from harness.specs.skill import SKILL_FILE
 from harness.text.safe import excerpt
 
-SKILL_FILE = "SKILL.md"
 _COPIED_WORDS = 8
 _SHORTEST_LITERAL = 4
 _DEFINED = re.compile(r"\b(?:def|class|function|func|fn|const|struct|interface)\s+(\w+?(?:_|[a-z][A-Z])\w+)")

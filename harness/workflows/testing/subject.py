@@ -7,9 +7,10 @@ from pathlib import Path
 
 from harness import bundled
 from harness.effects import git
-from harness.effects.folders import SKILL_FILE, skill_at, skill_folder, skill_snapshot
+from harness.effects.folders import skill_at, skill_folder, skill_snapshot
 from harness.errors import BadInput
 from harness.snapshot import Snapshot
+from harness.specs.skill import SKILL_FILE
 from harness.workflows.cases import NoCases, Suite, load_cases
 from harness.workflows.testing.options import LAST, Options
 
