@@ -77,24 +77,29 @@ FROM events head
 WHERE head.seq = 1 AND head.type = 'trial.started' AND head.run_id NOT IN ({_SUPERSEDED})"""
 
 # An id that is used again pairs with its results in turn. Windows, unlike a join, let a filter on `run_id` through.
-_TOOL_CALLS = f"""
-SELECT run_id, seq,
-    json_extract(payload, '$.name') AS name,
-    nullif(json_quote(json_extract(payload, '$.input')), 'null') AS input,
-    CASE WHEN result IS NOT NULL THEN coalesce(json_extract(result, '$.output'), '') END AS output,
-    coalesce(json_extract(result, '$.is_error'), json_extract(result, '$.denied'), 0) AS is_error,
-    coalesce(json_extract(result, '$.denied'), 0) AS denied,
-    json_extract(payload, '$.at') AS at,
-    agent, call_id,
-    coalesce(json_extract(payload, '$."$blob"'), json_extract(result, '$."$blob"')) IS NOT NULL AS abridged
-FROM (
-    SELECT *, lead(payload) OVER (PARTITION BY run_id, agent, call_id, turn ORDER BY type) AS result
+_PAIRS = f"""
+    SELECT *, lead(seq) OVER (PARTITION BY run_id, agent, call_id, turn ORDER BY is_result) AS result_seq
     FROM (
-        SELECT *, row_number() OVER (PARTITION BY run_id, agent, call_id, type ORDER BY seq) AS turn
+        SELECT *, row_number() OVER (PARTITION BY run_id, agent, call_id, is_result ORDER BY seq) AS turn
         FROM (
-            SELECT run_id, seq, type, payload, {_fields("payload", "agent call_id")}
-            FROM events WHERE type IN ('tool.called', 'tool.returned') AND run_id NOT IN ({_SUPERSEDED}))))
-WHERE type = 'tool.called'"""
+            SELECT run_id, seq, type = 'tool.returned' AS is_result, {_fields("payload", "agent call_id")}
+            FROM events WHERE type IN ('tool.called', 'tool.returned') AND run_id NOT IN ({_SUPERSEDED})))"""
+
+_TOOL_CALLS = f"""
+SELECT pair.run_id, pair.seq,
+    json_extract(call.payload, '$.name') AS name,
+    nullif(json_quote(json_extract(call.payload, '$.input')), 'null') AS input,
+    CASE WHEN result.seq THEN coalesce(json_extract(result.payload, '$.output'), '') END AS output,
+    coalesce(json_extract(result.payload, '$.is_error'), json_extract(result.payload, '$.denied'), 0) AS is_error,
+    coalesce(json_extract(result.payload, '$.denied'), 0) AS denied,
+    json_extract(call.payload, '$.at') AS at,
+    agent, call_id,
+    json_extract(call.payload, '$."$blob"') IS NOT NULL
+        OR json_extract(result.payload, '$."$blob"') IS NOT NULL AS abridged
+FROM ({_PAIRS}) pair
+LEFT JOIN events call ON call.run_id = pair.run_id AND call.seq = pair.seq
+LEFT JOIN events result ON result.run_id = pair.run_id AND result.seq = pair.result_seq
+WHERE NOT is_result"""
 
 _JOBS = f"""
 SELECT {_JOB},
