@@ -56,6 +56,8 @@ class _Harness(click.Group):
             _stop(ctx, "interrupted. What was recorded is kept; the same command goes on from there.", INTERRUPTED)
         except BrokenPipeError:
             raise  # click ends quietly on a closed pipe
+        except MemoryError:
+            _stop(ctx, "out of memory. What was recorded is kept.", 3)
         except OSError as error:
             _stop(ctx, ": ".join(map(str, filter(None, [error.filename, error.strerror or error]))), 3)
 
@@ -84,4 +86,10 @@ def cli(ctx: click.Context) -> None:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal's encoding may lack a character in a report
-    cli(prog_name="harness")
+    try:
+        cli(prog_name="harness")
+    finally:
+        try:
+            print(end="", flush=True)
+        except OSError:  # it has been reported; Python would try again at exit, and change the exit code to 120
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -8,6 +8,7 @@ from harness.specs.validate import Spec
 
 MAX_WARNINGS_TO_PASS = 1
 Share = Annotated[float, Field(ge=0, le=1)]
+Least = Annotated[int, Field(ge=0, le=2**53)]
 Ratio = Annotated[float, Field(gt=0)]
 
 
@@ -40,9 +41,9 @@ class Thresholds(Spec):
 class Minimums(Spec):
     """The least that a brief expects of each shape counter."""
 
-    rows: NonNegativeInt | None = None
+    rows: Least | None = None
     readable_key_share: Share | None = None
     plain_text_value_share: Share | None = None
-    documents: NonNegativeInt | None = None
-    records: NonNegativeInt | None = None
-    working_memory_blocks: NonNegativeInt | None = None
+    documents: Least | None = None
+    records: Least | None = None
+    working_memory_blocks: Least | None = None

@@ -12,6 +12,7 @@ from harness.store import schema
 BUSY_SECONDS = 120
 PAGE_BYTES = 8192
 
+_NO_ROOM_FOR_INDEX = (sqlite3.SQLITE_IOERR_SHMOPEN, sqlite3.SQLITE_IOERR_SHMSIZE)
 _OTHER_FILE = "Name a log with --db, or a new file to start one."
 
 
@@ -38,6 +39,9 @@ def explain(error: sqlite3.Error, path: Path) -> HarnessError:
 
 def connect(path: Path, *, write: bool) -> sqlite3.Connection:
     """A connection to a log in this release's format. Only `write` creates a log."""
+    if write and path.exists() and not os.access(path, os.W_OK):
+        # SQLite would leave read-only side files, which go on to block writers after the log is made writable.
+        raise BadInput("is read-only", source=path, fix="Name a writable file with --db.")
     if write:
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -46,23 +50,38 @@ def connect(path: Path, *, write: bool) -> sqlite3.Connection:
             raise BadInput(cause, source=path, fix="Name a writable file with --db.") from error
     elif not path.is_file():
         raise BadInput("there is no log here", source=path, fix="Record a run first, or name a log with --db.")
-    connection = None
     try:
-        uri = f"{path.absolute().as_uri()}?{'mode=rwc' if write else _reading_mode(path)}"
-        connection = sqlite3.connect(uri, BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
+        try:
+            return _open(path, "mode=rwc" if write else _reading_mode(path))
+        except sqlite3.OperationalError as error:
+            if write or error.sqlite_errorcode not in _NO_ROOM_FOR_INDEX or _side_file(path).stat().st_size:
+                raise
+            return _open(path, "immutable=1")  # so that a log on a full disk can still be read and exported
+    except sqlite3.Error as error:
+        raise explain(error, path) from None
+
+
+def _open(path: Path, mode: str) -> sqlite3.Connection:
+    uri = f"{path.absolute().as_uri()}?{mode}"
+    connection = sqlite3.connect(uri, BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
+    try:
         _prepare(connection, path)
-    except BaseException as error:
-        if connection:
-            connection.close()
-        raise (explain(error, path) if isinstance(error, sqlite3.Error) else error) from None
+    except BaseException:
+        connection.close()
+        raise
     return connection
+
+
+def _side_file(path: Path) -> Path:
+    """The write-ahead file, which holds the newest events of a live or crashed log."""
+    return Path(f"{path.resolve()}-wal")
 
 
 def _reading_mode(path: Path) -> str:
     # A reader that may write can clear the -wal and -shm files away when it closes.
     if os.access(path, os.W_OK) and os.access(path.parent, os.W_OK):
         return "mode=rw"
-    return "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
+    return "mode=ro" if _side_file(path).exists() else "immutable=1"
 
 
 def _prepare(connection: sqlite3.Connection, path: Path) -> None:

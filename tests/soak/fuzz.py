@@ -42,8 +42,8 @@ def _limited_time():
 
 
 def play(reader, random):
-    """One round in the current folder. Returns the first command's exit code."""
-    written(AROUND | reader.files | reader.change(random, reader.files))
+    """One round in the current folder, on the sound files if `random` is None. Returns the first exit code."""
+    written(AROUND | reader.files | (reader.change(random, reader.files) if random else {}))
     codes = []
     for command in reader.commands:
         with _limited_time():

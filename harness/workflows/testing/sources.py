@@ -33,6 +33,8 @@ class Chosen:
         for request in requests:
             if request.place in self.trials:
                 job.cite(request.place, self.trials[request.place], reused=True)
+                if error := job.trial(self.trials[request.place]).error:
+                    job.decline(request.place, error)
 
     def run_commands(self, job: Job, requests: Sequence[CommandRequest]) -> None:
         self.others.run_commands(job, requests)
