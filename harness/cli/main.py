@@ -69,7 +69,11 @@ def _stop(ctx: click.Context, message: str, code: int) -> None:
     ctx.exit(code)
 
 
-@click.group(cls=_Harness, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(
+    cls=_Harness,
+    commands=[click.Command(name) for name in COMMANDS],  # click looks here for the name that a typo meant
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
 @click.version_option(package_name="skill-ledger", prog_name="harness")
 @click.pass_context
 def cli(ctx: click.Context) -> None:

@@ -16,7 +16,7 @@ def percent(share: float | None, *, signed: bool = False) -> str:
 
 
 def dollars(value: float | None) -> str:
-    return UNKNOWN if value is None else f"${value:,.2f}" if value >= 1 else f"${value:.4f}"
+    return UNKNOWN if value is None else f"${value:,.2f}" if value >= 0.1 else f"${value:.4f}"
 
 
 def seconds(value: float | None) -> str:

@@ -130,6 +130,7 @@ def test_a_dry_run_needs_no_agent_and_writes_nothing(harness):
     [
         ("Use the demo skill to answer", "names the skill"),
         ("/demo now", "names the skill"),
+        ("REPLACE ME with a typical request.", "from `harness init`"),
         ("Write to kim@corp.io", "an email address"),
         ("Call +44 20 7946 0958", "a phone number"),
         ("Give a demo of demo.py to kim@example.com, from git@github.com:a/b", None),

@@ -63,6 +63,8 @@ def _too_small(cases: Sequence[Case]) -> str:
 
 
 def _problems(plan: Plan, case: Case) -> Iterator[str]:
+    if any("REPLACE ME" in text for text in (case.prompt, *(check.text for check in case.checks))):
+        yield "still has a REPLACE ME from `harness init`"
     if not case.checks and not case.floors:
         yield "has no check, so it can't pass"
     if not plan.judged and (case.floors or any(check.needs_judge for check in case.checks)):
