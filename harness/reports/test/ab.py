@@ -32,7 +32,7 @@ def blocks(ab: AB, without: Sequence[RunResult], with_skill: Sequence[RunResult]
     if ab.differences:
         yield Heading("Differences: the mean run, paired by case")
         columns = ["Measure", "Without", "With", "Change", "95% interval", "Result", "Needs"]
-        yield Table(columns, [_difference(name, found) for name, found in ab.differences.items()], (1, 2, 3, 4))
+        yield Table(columns, [difference_row(name, found) for name, found in ab.differences.items()], (1, 2, 3, 4))
     yield Heading("Criteria")
     rows: list[list[Cell]] = [
         [criterion.text.capitalize(), _value(name, criterion.value), _MET[criterion.met]]
@@ -48,7 +48,7 @@ def blocks(ab: AB, without: Sequence[RunResult], with_skill: Sequence[RunResult]
         yield audit_table(ab.anti_patterns)
 
 
-def _difference(name: str, found: Difference) -> list[Cell]:
+def difference_row(name: str, found: Difference) -> list[Cell]:
     level = {"assertions": percent, "tokens": count, "time": seconds}.get(name, score)
     change = percent if name in ("assertions", "tokens", "time") else score
     settle = f"{found.runs_to_settle} runs" if found.runs_to_settle else "more cases" if found.change else ""

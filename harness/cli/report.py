@@ -1,0 +1,30 @@
+"""`harness report`."""
+
+from pathlib import Path
+
+import click
+
+from harness.cli.options import FILE, db_option
+from harness.cli.output import exit_with, note
+
+
+@click.command()
+@click.argument("runs", nargs=-1, metavar="[RUN]...")
+@click.option("-o", "--output", type=FILE, default="out/report.html", show_default=True, help="The page to write.")
+@db_option
+def report(runs: tuple[str, ...], output: Path, db: Path) -> None:
+    """Make one self-contained HTML page from the log alone.
+
+    A RUN is a job, a trial (with the jobs that grade it) or `last`. The default is the whole log. The exit code is 0
+    whatever the verdicts, and 3 if a run could not be read.
+    """
+    from harness.reports.numbers import plural
+    from harness.workflows.report import write_report
+
+    page = write_report(db, runs, output)
+    for run_id, cause in page.unreadable.items():
+        note(f"Run {run_id} is not shown: {cause}.")
+    if page.left_out:
+        note(f"The page has no room for {plural(page.left_out, 'older run')}. Name one to see it.")
+    note(f"Wrote {output}: {plural(len(page.jobs), 'job')} and {plural(len(page.trials), 'run')}.")
+    exit_with("error" if page.unreadable else "pass")

@@ -1,0 +1,87 @@
+"""What the page draws. A position is a percentage, so a chart fits any width and its text keeps its size."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple, dataclass
+from statistics import fmean
+from typing import Any
+
+from harness.grading.jobs import GradedJob
+from harness.grading.regression.job import ComparisonGrade
+from harness.grading.stats.intervals import Interval, score_difference
+from harness.grading.testing.ab import AB
+from harness.grading.testing.results import Tally
+from harness.reports.document import Tone, span
+from harness.reports.numbers import percent
+from harness.reports.test.ab import difference_row
+
+_CALLS: dict[str, Tone] = {"better": "good", "worse": "bad", "inconclusive": "quiet"}
+_SIGNS: dict[int, Tone] = {1: "good", -1: "bad", 0: "quiet"}
+_MOST_CASES = 6
+
+
+@dataclass(frozen=True)
+class Change:
+    """One row of a plot of intervals."""
+
+    name: str
+    before: str
+    after: str
+    change: str
+    span: str
+    interval: Interval
+    tone: Tone
+
+    def at(self, value: float) -> float:
+        """No change is in the middle, and the ends are -1 and +1. What lies beyond stops at the end."""
+        return round(50 + 50 * max(-1, min(1, value)), 1)
+
+
+@dataclass(frozen=True)
+class Changes:
+    before: str
+    after: str
+    """The names of the two sides."""
+    rows: Sequence[Change]
+    caption: str
+
+
+def _of_ab(ab: AB) -> Changes:
+    rows = []
+    for name, found in ab.differences.items():
+        title, before, after, change, reach = (span(cell).text for cell in difference_row(name, found)[:5])
+        interval = Interval(found.change, found.low, found.high)
+        rows.append(Change(title, before, after, change, reach, interval, _CALLS[found.call]))
+    caption = "95% intervals, paired by case. One that crosses 0 settles nothing. For tokens and time, less is better."
+    return Changes("Without", "With", rows, caption)
+
+
+def _outcomes(tally: Tally | None) -> list[float]:
+    return [float(run.passed) for run in tally.runs if run.passed is not None] if tally else []
+
+
+def _pass_rates(name: str, tallies: Sequence[tuple[Tally | None, Tally | None]]) -> Iterator[Change]:
+    if pairs := [pair for before, after in tallies if all(pair := (_outcomes(before), _outcomes(after)))]:
+        interval = score_difference(pairs)
+        before, after = (percent(fmean(map(fmean, side))) for side in zip(*pairs, strict=True))
+        change, low, high = (percent(value, signed=True) for value in astuple(interval))
+        yield Change(name, before, after, change, f"{low} to {high}", interval, _SIGNS[interval.sign])
+
+
+def _of_comparison(grade: ComparisonGrade) -> Changes:
+    rows = [*_pass_rates("All cases", [(case.before, case.after) for case in grade.cases])]
+    moved = [case for status in ("REGRESSION", "IMPROVEMENT", "FLAKY") for case in grade.cases if case.status == status]
+    for case in moved[:_MOST_CASES]:
+        fresh = [*_pass_rates(f"{case.id} (confirming runs)", [(case.fresh_before, case.fresh_after)])]
+        rows += fresh or _pass_rates(case.id, [(case.before, case.after)])
+    caption = "Runs that pass, with 95% intervals. These show a change's size; confirming runs decide a regression."
+    return Changes("Before", "After", rows, caption)
+
+
+def changes(job: GradedJob[Any, Any]) -> Changes | None:
+    """For a job with two arms, where something was measured in both."""
+    found = None
+    if job.grader.name == "regression":
+        found = _of_comparison(job.grade)
+    elif job.grader.name == "test" and job.grade.ab:
+        found = _of_ab(job.grade.ab)
+    return found if found and found.rows else None

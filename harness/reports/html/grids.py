@@ -1,0 +1,139 @@
+"""A job's runs as a grid: a row for each case, a column for each arm, and a mark for each run."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from harness.events import Verdict
+from harness.grading.audit.job import AuditGrade, AuditPlan
+from harness.grading.audit.results import RANK, Audit
+from harness.grading.checks import CheckResult
+from harness.grading.evidence import Evidence
+from harness.grading.jobs import GradedJob
+from harness.grading.loop.model import LoopGrade, LoopPlan, Output
+from harness.grading.regression.job import ComparisonGrade
+from harness.grading.testing.job import SuiteGrade
+from harness.grading.testing.results import Tally
+from harness.grading.verdicts import worst
+from harness.reports.audit_tables import TONES
+from harness.reports.document import VERDICT_TONES, Span
+from harness.reports.test.parts import label, status
+from harness.text.safe import excerpt
+
+
+@dataclass(frozen=True)
+class Mark:
+    """What a job made of one run."""
+
+    place: str
+    run_id: str | None
+    """None if no run was made."""
+    verdict: Verdict
+    notes: Sequence[Span]
+    """Its checks or findings."""
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    status: Span | None
+    cells: Sequence[Sequence[Mark]]
+
+    @property
+    def pair(self) -> tuple[str, str] | None:
+        """The two runs most worth seeing side by side: of different arms, and unlike, where there are such."""
+        arms = [made for cell in self.cells if (made := [mark for mark in cell if mark.run_id])]
+        if not arms:
+            return None
+        pairs = [(a, b) for a in arms[0][:10] for b in arms[min(1, len(arms) - 1)][:10] if a.run_id != b.run_id]
+        best = min(pairs, key=lambda pair: pair[0].verdict == pair[1].verdict, default=None)
+        return best and (str(best[0].run_id), str(best[1].run_id))
+
+
+@dataclass(frozen=True)
+class Grid:
+    subject: str
+    """What a row is."""
+    columns: Sequence[str]
+    rows: Sequence[Row]
+
+
+def _note(text: str, verdict: Verdict, reason: str, run_id: str | None, seq: int | None = None) -> Span:
+    return Span(": ".join(filter(None, [text, reason])), VERDICT_TONES[verdict], run_id, seq)
+
+
+def _check_notes(checks: Sequence[CheckResult], run_id: str | None) -> list[Span]:
+    return [_note(check.text, check.verdict, check.reason, run_id, check.seq) for check in checks]
+
+
+def _marks(tally: Tally | None, evidence: Evidence) -> Iterator[Mark]:
+    for run in tally.runs if tally else ():
+        run_id = evidence.run_id(run.place)
+        notes = _check_notes(run.checks, run_id) or [_note("", run.verdict, run.reason, run_id, run.seq)]
+        yield Mark(run.place, run_id, run.verdict, notes)
+
+
+def _of_cases(job: GradedJob[Any, Any], sides: Mapping[str, str]) -> Grid:
+    """`sides` names each of a case's fields that holds a tally."""
+    labels = {case.id: label(case) for case in job.plan.cases}
+    used = [side for side in sides if any(getattr(case, side) for case in job.grade.cases)]
+    rows = [
+        Row(
+            labels.get(case.id, case.id),
+            status(case.status),
+            [[*_marks(getattr(case, side), job.evidence)] for side in used],
+        )
+        for case in job.grade.cases
+    ]
+    return Grid("Case", [sides[side] for side in used], rows)
+
+
+def _test(job: GradedJob[Any, SuiteGrade]) -> Grid:
+    return _of_cases(job, {"without_skill": "Without the skill", "with_skill": "With the skill"})
+
+
+def _regression(job: GradedJob[Any, ComparisonGrade]) -> Grid:
+    fresh = {"fresh_before": "Confirming, before", "fresh_after": "Confirming, after"}
+    return _of_cases(job, {"before": "Before", "after": "After", **fresh})
+
+
+def _findings(audit: Audit, run_id: str | None) -> Iterator[Span]:
+    if audit.error:
+        yield Span(audit.error, "warn", run_id)
+    for finding in filter(lambda finding: RANK[finding.severity], audit.findings):
+        text, tone = f"{finding.code} ({finding.severity})", TONES[finding.severity]
+        samples = [Span(f"{text}: {excerpt(one.key, 100)}", tone, run_id, one.seq) for one in finding.samples]
+        yield from samples or [Span(text, tone, run_id)]
+
+
+def _audit(job: GradedJob[AuditPlan, AuditGrade]) -> Grid:
+    marks = [
+        Mark(place, run_id := job.evidence.run_id(place), audit.verdict, [*_findings(audit, run_id)])
+        for place, audit in zip(job.plan.places, job.grade.runs, strict=True)
+    ]
+    return Grid("Task", ["Runs"], [Row(job.plan.task or "session", None, [marks])])
+
+
+def _loop(job: GradedJob[LoopPlan, LoopGrade]) -> Grid:
+    def mark(output: Output) -> Mark:
+        run_id = job.evidence.run_id(output.place)
+        notes = [_note(name, one.verdict, one.reason, run_id) for name, one in output.marks.items()]
+        return Mark(output.place, run_id, worst(one.verdict for one in output.marks.values()), notes)
+
+    columns = {f"Iteration {one.number}": one.outputs for one in job.grade.iterations}
+    columns |= {"Held out": (job.grade.held_out,)} if job.grade.held_out else {}
+    inputs = dict.fromkeys(output.input for outputs in columns.values() for output in outputs)
+    rows = [
+        Row(given, None, [[mark(one) for one in outputs if one.input == given] for outputs in columns.values()])
+        for given in inputs
+    ]
+    return Grid("Input", [*columns], rows)
+
+
+_GRIDS: dict[str, Callable[[Any], Grid]] = {"test": _test, "regression": _regression, "audit": _audit, "loop": _loop}
+
+
+def grid(job: GradedJob[Any, Any]) -> Grid | None:
+    """None for a job that runs no agent."""
+    made = _GRIDS[job.grader.name](job) if job.grader.name in _GRIDS else None
+    return made if made and made.rows else None

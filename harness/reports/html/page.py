@@ -1,0 +1,52 @@
+"""Fills the templates. Every value is escaped, and the page's policy lets only its own style and script run."""
+
+import base64
+import hashlib
+from collections.abc import Sequence
+from importlib.resources import files
+
+import jinja2
+from markupsafe import Markup
+
+from harness.reports import numbers, timeline
+from harness.reports.document import VERDICT_TONES, Block, Heading, span
+from harness.reports.html.contents import Contents
+from harness.reports.html.trials import cut
+from harness.text.safe import excerpt, printable
+
+
+def _sections(blocks: Sequence[Block]) -> list[Sequence[Block]]:
+    """The blocks, split before each heading."""
+    starts = [index for index, block in enumerate(blocks) if index == 0 or isinstance(block, Heading)]
+    return [blocks[start:end] for start, end in zip(starts, [*starts[1:], None], strict=False)]
+
+
+def _shown(value: object) -> object:
+    return printable(value) if type(value) is str else value
+
+
+def _inlined(name: str) -> tuple[Markup, str]:
+    """A file of ours, and the hash by which the policy allows it."""
+    text = files(__package__).joinpath(name).read_text(encoding="utf-8")
+    return Markup(text), "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
+
+
+def html(contents: Contents) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=_shown,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(page=contents, numbers=numbers, tones=VERDICT_TONES, facts=timeline.facts)
+    environment.filters.update(
+        span=span,
+        cut=cut,
+        excerpt=excerpt,
+        sections=_sections,
+        kind=lambda block: type(block).__name__,
+        moment=lambda ts: ts[:16].replace("T", " "),
+    )
+    return environment.get_template("page.html").render(style=_inlined("page.css"), script=_inlined("page.js"))
