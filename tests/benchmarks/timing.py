@@ -18,6 +18,14 @@ class Timing:
     wall_s: float
     cpu_s: float
     peak_mb: float
+    """Of its largest process."""
+
+    def __sub__(self, start_up):
+        return Timing(self.wall_s - start_up.wall_s, self.cpu_s - start_up.cpu_s, self.peak_mb)
+
+
+def against(ours, theirs):
+    return f"{ours.wall_s:.3g} s against {theirs.wall_s:.3g} s; CPU {ours.cpu_s:.3g} s against {theirs.cpu_s:.3g} s"
 
 
 def timed(command, cwd, codes=(0,), env=None):
