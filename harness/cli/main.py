@@ -1,5 +1,7 @@
 """The `harness` command. A subcommand's module loads only when it is called, which keeps start-up short."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -88,6 +90,9 @@ def cli(ctx: click.Context) -> None:
 
 
 def main() -> None:
+    # Nearly all that a command makes is in use until it ends: frequent sweeps, and the one at exit, find nothing.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal's encoding may lack a character in a report
     try:

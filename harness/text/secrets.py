@@ -7,6 +7,7 @@ backslash, so JSON stays JSON, and equal secrets give equal markers, so a check 
 import hashlib
 import re
 from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from typing import Any
 
 MARKER = re.compile(r"\[secret:([a-z0-9-]+):(\d{1,9}):([0-9a-f]{8})\]")
@@ -27,7 +28,7 @@ SECRET_PREFIX = "HARNESS_SECRET_"
 SHORTEST = 8
 """A shorter value is a placeholder, and masking it would garble ordinary words."""
 
-# Each kind: the literals that it can start with, which make a cheap first test, and the rest of its shape.
+# Each kind: the literals that it can start with, and the rest of its shape.
 _SHAPES = {
     "anthropic-key": (("sk-ant-",), r"[\w-]{16,}"),
     "openai-key": (("sk-",), r"(?:(?:proj|svcacct|admin|or-v1)-[\w-]{20,}|[A-Za-z0-9]{32,})"),
@@ -45,8 +46,24 @@ _SHAPES = {
         r"[A-Z ]{0,20}PRIVATE KEY-----(?:[A-Za-z0-9+/=\s:,]|\\+[nr]|-(?!-)){32,}+(?:-----END [A-Z ]{0,31}-----)?",
     ),
 }
-_STARTS = [start for starts, _ in _SHAPES.values() for start in starts]
-_HINT = re.compile("|".join(map(re.escape, _STARTS)).encode())
+
+
+def _hints() -> list[re.Pattern[bytes]]:
+    """Patterns that between them find every shape, in raw bytes or in JSON.
+
+    Each opens with one character that is no lower-case letter, and looks back from there. `re` scans for a single
+    character many times as fast as for a choice of words.
+    """
+    endings: dict[str, list[str]] = {}
+    for kind, (starts, rest) in _SHAPES.items():
+        for start in starts:
+            at = next(index for index, char in enumerate(start) if not char.islower())
+            tail = "" if kind == "private-key" else rest  # JSON spells the white space in its body another way
+            endings.setdefault(start[at], []).append(f"(?<={start[: at + 1]}){start[at + 1 :]}{tail}")
+    return [re.compile(f"{anchor}(?:{'|'.join(ends)})".encode()) for anchor, ends in endings.items()]
+
+
+_HINTS = _hints()
 
 
 def _shape(starts: Iterable[str], rest: str) -> str:
@@ -55,7 +72,9 @@ def _shape(starts: Iterable[str], rest: str) -> str:
     return f"(?:{'|'.join(edged)}){rest}"
 
 
-_SECRET = re.compile("|".join(_shape(*shape) for shape in _SHAPES.values()), re.ASCII)
+@cache
+def _secret() -> re.Pattern[str]:
+    return re.compile("|".join(_shape(*shape) for shape in _SHAPES.values()), re.ASCII)
 
 
 def _kind(secret: str) -> str | None:
@@ -69,7 +88,7 @@ def _marker(secret: str) -> str:
 
 def mask_shapes(text: str) -> str:
     """The text with every well-known key shape replaced by its marker."""
-    return _SECRET.sub(lambda found: _marker(found[0]), text)
+    return _secret().sub(lambda found: _marker(found[0]), text)
 
 
 def specimens(text: str) -> list[str]:
@@ -107,7 +126,7 @@ class Masker:
 
     def may_hold_secret(self, data: bytes) -> bool:
         """A quick test that never misses, on raw bytes or on serialized JSON."""
-        return bool(_HINT.search(data)) or any(
+        return any(hint.search(data) for hint in _HINTS) or any(
             not value.isascii() or '"' in value or "\\" in value or not value.isprintable() or value.encode() in data
             for value in self._credentials
         )
@@ -118,7 +137,7 @@ class Masker:
         return marker
 
     def mask(self, text: str) -> str:
-        text = _SECRET.sub(lambda found: self._hide(found[0]), text)
+        text = _secret().sub(lambda found: self._hide(found[0]), text)
         for value in self._credentials:
             if value in text:
                 text = text.replace(value, self._hide(value))

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.text.secrets import Masker, mask_shapes, specimens
 from tests.support.logs import SRE, everything_stored
 
 BODY = "Qm7xT2vLp9RkW4sZ" * 3
@@ -45,3 +46,13 @@ def test_a_credential_of_any_shape_is_masked_when_the_environment_has_it(harness
 def test_a_look_alike_is_kept(harness, text):
     store(harness, text)
     assert text.encode() in everything_stored()
+
+
+@pytest.mark.parametrize("before", ["", " ", "\n", "\\n", "\x1b", "é", "-", "_"])
+def test_the_quick_test_misses_no_key_in_bytes_or_in_json(before):
+    kinds = ("github-token", "gitlab-token", "stripe-key", "npm-token", "huggingface-token")
+    made_up = specimens("".join(f"[secret:{kind}:48:00000000]" for kind in kinds))
+    for text in (before + key for key in [*KEYS.values(), KEYS["private-key"].replace("\n", "\t"), *made_up]):
+        assert mask_shapes(text) != text
+        assert Masker().may_hold_secret(text.encode())
+        assert Masker().may_hold_secret(json.dumps(text).encode())
