@@ -221,8 +221,9 @@ class _Session:
 
 
 def _recognises(record: Record) -> bool:
+    """People take the ids out of a session before they share it, so a time is mark enough."""
     is_turn = record.get("type") in ("user", "assistant") and isinstance(record.get("message"), dict)
-    return is_turn and ("sessionId" in record or "parentUuid" in record)
+    return is_turn and not record.keys().isdisjoint(("sessionId", "parentUuid", "timestamp"))
 
 
 FORMAT = Format(

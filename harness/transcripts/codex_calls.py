@@ -163,4 +163,7 @@ def older_item(event: Record) -> Record:
         )
     if event["type"] == "patch_apply_end":
         return {"status": "failed" if event.get("success") is False else None, **item, "type": "FileChange"}
-    return item | {"type": "CommandExecution"}
+    if event["type"] == "web_search_end":
+        return item | {"type": "WebSearch"}
+    printed = content_text(event.get("stdout")) + content_text(event.get("stderr"))
+    return {"aggregated_output": printed, **item, "type": "CommandExecution"}

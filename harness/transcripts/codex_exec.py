@@ -10,6 +10,8 @@ from harness.transcripts.fields import UNFINISHED, api_failure, content_text, ma
 
 _BOOKKEEPING = ("item.updated", "reasoning", "todo_list")
 _MARKS = ("thread.started", "turn.started", "item.started", "item.completed", "turn.completed", "turn.failed")
+_UNMARKED = "session.created"
+"""How the first releases of this format begin. They mark no turns, so their last message or error is the ending."""
 
 
 class CodexExec:
@@ -20,28 +22,37 @@ class CodexExec:
         self._ending = UNFINISHED
         self._usage: Usage | None = None
         self._delegated = False
+        self._marks_turns = True
 
     def feed(self, record: Record) -> Iterator[Event]:
         match record:
-            case {"type": "thread.started"}:
+            case {"type": "thread.started" | "session.created" as kind}:
+                self._marks_turns = kind != _UNMARKED
                 yield AgentStarted(program="codex")
             case {"type": "turn.started"}:
-                self._answer, self._ending = None, UNFINISHED
+                self._marks_turns, self._answer, self._ending = True, None, UNFINISHED
             case {"type": "item.started" | "item.completed" as kind, "item": dict(item)}:
-                yield from self._item(item, done=kind == "item.completed")
+                yield from self._item({"type": item.get("item_type"), **item}, done=kind == "item.completed")
             case {"type": "turn.completed"}:
                 self._ending = RunFinished(status="completed", final_output=self._answer)
                 self._usage = codex_usage(record.get("usage"))
             case {"type": "turn.failed"}:
                 self._ending = api_failure(content_text(mapping(record.get("error")).get("message")))
             case {"type": "error"}:  # also announces a retry, so it doesn't end the run
-                yield Message(role="system", text=content_text(record.get("message")))
+                words = content_text(record.get("message"))
+                self._may_end(api_failure(words))
+                yield Message(role="system", text=words)
             case _ if record.get("type") not in _BOOKKEEPING:
                 self._skipped[str(record.get("type"))] += 1
+
+    def _may_end(self, ending: RunFinished) -> None:
+        if not self._marks_turns:
+            self._ending = ending
 
     def _item(self, item: Record, *, done: bool) -> Iterator[Event]:
         kind, call_id = str(item.get("type")), str(item.get("id"))
         if act := action(item):
+            self._may_end(UNFINISHED)
             self._delegated |= kind == "collab_tool_call"
             # A search's query is known only once it has completed.
             if call_id not in self._running and (done or kind != "web_search"):
@@ -50,8 +61,9 @@ class CodexExec:
             if done:
                 self._running.remove(call_id)
                 yield act.returned(call_id)
-        elif done and kind == "agent_message":
+        elif done and kind in ("agent_message", "assistant_message"):
             self._answer = text(item.get("text")) or ""
+            self._may_end(RunFinished(status="completed", final_output=self._answer))
             yield Message(role="assistant", text=self._answer)
         elif done and kind == "error":
             yield Message(role="system", text=content_text(item.get("message")))
@@ -67,6 +79,6 @@ FORMAT = Format(
     "codex-exec",
     "codex exec --json",
     1,
-    lambda record: record.get("type") in _MARKS,
+    lambda record: record.get("type") in (*_MARKS, _UNMARKED),
     lambda source: read_all(CodexExec(), source),
 )

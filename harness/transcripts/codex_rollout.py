@@ -207,7 +207,8 @@ class _Thread:
 
 
 def _is_old_heading(record: Record) -> bool:
-    return {"id", "timestamp", "instructions"} <= record.keys() and "type" not in record
+    rest = record.keys() - {"id", "timestamp", "git"}
+    return {"id", "timestamp"} <= record.keys() and "type" not in rest and (not rest or "instructions" in rest)
 
 
 FORMAT = Format(

@@ -4,7 +4,7 @@ from itertools import islice
 
 from harness import plugins
 from harness.errors import HarnessError
-from harness.transcripts import atif, claude_session, claude_stream, codex_exec, codex_rollout
+from harness.transcripts import atif, claude_session, claude_stream, codex_events, codex_exec, codex_rollout
 from harness.transcripts.base import Format, Record, Source
 
 FIRST_RECORDS = 2000
@@ -14,6 +14,7 @@ _BUILT_IN = (
     claude_stream.JSON,
     claude_session.FORMAT,
     codex_exec.FORMAT,
+    codex_events.FORMAT,
     codex_rollout.FORMAT,
     atif.FORMAT,
 )

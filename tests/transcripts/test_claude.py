@@ -140,3 +140,10 @@ def test_a_session_without_its_subagents_file_says_so(harness):
 def test_a_subagents_file_can_be_read_alone(harness):
     shown = read(harness, session(*SUBAGENT, isSidechain=True))
     assert (calls(shown), shown["final_output"]) == (["Bash!"], "None.")
+
+
+def test_a_session_that_was_shared_without_its_ids(harness):
+    turns = [("user", "Go."), ("assistant", "Done.")]
+    records = [{"type": by, "timestamp": "2026-03-01T09:00:00Z", "message": {"content": said}} for by, said in turns]
+    shown = read(harness, records)
+    assert (shown["status"], shown["prompt"], shown["final_output"]) == ("completed", "Go.", "Done.")

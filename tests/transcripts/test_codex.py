@@ -123,3 +123,54 @@ def test_a_subagent_that_started_the_next_day_is_found(harness):
     write("sessions/2026/03/01/rollout-b.jsonl", child)
     shown = imported(harness, "sessions")
     assert (calls(shown), shown["hidden"], tokens(shown)) == (["spawn_agent", "^shell"], [], [107, 6, 0, None])
+
+
+def old_events(*events):
+    return [{"workdir": "/w", "model": "gpt-5"}, {"prompt": "Go."}, *({"id": "0", "msg": one} for one in events)]
+
+
+SPENT = {"input_tokens": 100, "cached_input_tokens": 60, "output_tokens": 9}
+WORK = [
+    {"type": "agent_message", "message": "Looking."},
+    {"type": "exec_command_begin", "call_id": "a", "command": ["bash", "-lc", "ls gone"]},
+    {"type": "exec_command_output_delta", "call_id": "a", "chunk": "bm8="},
+    {"type": "exec_command_end", "call_id": "a", "stdout": "", "stderr": "no", "exit_code": 2},
+    {"type": "patch_apply_begin", "call_id": "b", "changes": {"a.txt": {"add": {"content": "x"}}}},
+    {"type": "patch_apply_end", "call_id": "b", "success": True},
+    {"type": "web_search_begin", "call_id": "c"},
+    {"type": "web_search_end", "call_id": "c", "query": "tides"},
+]
+
+
+@pytest.mark.parametrize(
+    "counts",
+    [[SPENT], [{"info": None}, *[{"info": {"total_token_usage": SPENT, "last_token_usage": SPENT}}] * 2]],
+    ids=["by request", "as a repeated total"],
+)
+def test_what_exec_printed_before_it_had_items(harness, counts):
+    ending = [{"type": "agent_message", "message": "Done."}, *({"type": "token_count", **one} for one in counts)]
+    shown = read(harness, old_events(*WORK, *ending))
+    assert (shown["status"], shown["prompt"], shown["final_output"]) == ("completed", "Go.", "Done.")
+    assert (calls(shown), shown["skipped"]) == (["exec_command!", "apply_patch", "web_search"], {})
+    assert (shown["tool_calls"][0]["input"], shown["tool_calls"][0]["output"]) == ({"cmd": "ls gone"}, "no")
+    assert tokens(shown) == [40, 9, 60, None]
+
+
+def first_items(*kinds):
+    items = ({"id": str(number), "item_type": kind, "text": "Done."} for number, kind in enumerate(kinds))
+    return [{"type": "session.created"}, *({"type": "item.completed", "item": item} for item in items)]
+
+
+@pytest.mark.parametrize(
+    ("records", "status"),
+    [
+        (old_events(*WORK), "interrupted"),
+        (old_events(*WORK, {"type": "error", "message": "status 401"}), "failed"),
+        (first_items("command_execution", "assistant_message"), "completed"),
+        (first_items("assistant_message", "command_execution"), "interrupted"),
+        ([*first_items(), {"type": "error", "message": "status 401"}], "failed"),
+        ([{"id": "t", "timestamp": "2025-07-01T00:00:00Z"}, *(line["payload"] for line in END)], "completed"),
+    ],
+)
+def test_where_a_release_marks_no_turns_the_last_thing_decides(harness, records, status):
+    assert read(harness, records)["status"] == status
