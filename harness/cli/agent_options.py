@@ -17,7 +17,7 @@ _LIVE = ("claude-code", "codex", "command")
 _TOOL = re.compile(r"[^\s,(]+(?:\([^)]*\))?")
 
 
-def _finite(_context: click.Context, _option: click.Parameter, value: float | None) -> float | None:
+def finite(_context: click.Context, _option: click.Parameter, value: float | None) -> float | None:
     if value is not None and not math.isfinite(value):
         raise click.BadParameter(f"{value} is not a finite number.")
     return value
@@ -41,7 +41,7 @@ _OPTIONS = [
         "--timeout",
         "timeout_s",
         type=click.FloatRange(0, min_open=True),
-        callback=_finite,
+        callback=finite,
         metavar="SECONDS",
         help=f"Stop a run after this long.  [default: {DEFAULT_TIMEOUT_S:g}]",
     ),
@@ -49,7 +49,7 @@ _OPTIONS = [
     click.option(
         "--max-cost",
         type=click.FloatRange(0),
-        callback=_finite,
+        callback=finite,
         metavar="DOLLARS",
         help="Start nothing new once this much is spent.",
     ),

@@ -33,8 +33,8 @@ def shortened(text: str, limit: int) -> str:
     return f"{text[:half]}\n[{len(text) - 2 * half:,} characters left out]\n{text[len(text) - half :]}"
 
 
-def trial_material(trial: Trial) -> str:
-    """What an agent was given and what it did. Calls that load or read a skill would tell the arm, and are left out."""
+def trial_material(trial: Trial, *, blind: bool = True) -> str:
+    """What an agent was given and what it did. If `blind`, without the calls that read a skill, which tell the arm."""
     given = {path: file for path, file in trial.inputs.files.items() if not path.startswith(".scaffold/")}
     # Of a large input, such as a repository, the files that the reply names are the ones that a judge must see.
     order = sorted(given, key=lambda path: (path.rpartition("/")[2] not in (trial.final_output or ""), path))
@@ -42,7 +42,7 @@ def trial_material(trial: Trial) -> str:
     parts.append(quoted("reply", shortened(trial.final_output or "", REPLY_CHARS)))
     if trial.outputs:
         parts += _files("output-file", dict(sorted(trial.outputs.files.items())), trial.outputs.omitted, OUTPUTS_CHARS)
-    if calls := [call for call in trial.tool_calls if not _tells_the_arm(call, trial.started.skill)]:
+    if calls := [call for call in trial.tool_calls if not (blind and _tells_the_arm(call, trial.started.skill))]:
         parts.append(quoted("tool-calls", call_lines(calls)))
     return "\n\n".join(parts)
 

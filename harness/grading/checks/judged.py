@@ -16,7 +16,6 @@ from harness.grading.checks.workspace import NOT_RECORDED
 from harness.grading.evidence import Missing
 from harness.grading.quoting import QUOTING_RULE, quoted, trial_material
 from harness.grading.requests import Question
-from harness.grading.trial import Trial
 from harness.specs.cases.assertions import Judge
 
 _SYSTEM = f"""You check an AI agent's work against numbered expectations, which a test's author wrote.
@@ -58,12 +57,13 @@ class SentenceVerdicts(Frozen):
         return self
 
 
-def _question(place: str, sentences: Sequence[Judge], prompt: str, trial: Trial) -> Question[SentenceVerdicts]:
+def _question(place: str, sentences: Sequence[Judge], prompt: str, scene: Scene) -> Question[SentenceVerdicts]:
+    trial = scene.trial
     gaps = [unseen_calls(trial), NOT_RECORDED if trial.outputs is None else None]
     backgrounds = dict.fromkeys(sentence.background for sentence in sentences if sentence.background)
     parts = [
         f"The agent was asked:\n{quoted('request', prompt)}",
-        f"What it did:\n{trial_material(trial)}",
+        f"What it did:\n{trial_material(trial, blind=scene.blind)}",
         *(f"Note that {gap}." for gap in gaps if gap),
         *(f"The author's idea of a good result, as background:\n{quoted('background', text)}" for text in backgrounds),
         "The expectations:",
@@ -79,7 +79,7 @@ def judge_sentences(sentences: Sequence[Judge], scene: Scene, place: str, prompt
         return []
     if not ((trial.final_output or "").strip() or trial.tool_calls or (trial.outputs and trial.outputs.files)):
         return [Decision("fail", "the reply is empty")] * len(sentences)
-    answer = scene.evidence.ask(_question(place, sentences, prompt, trial))
+    answer = scene.evidence.ask(_question(place, sentences, prompt, scene))
     if isinstance(answer, Missing):
         return [Decision("error", answer.reason)] * len(sentences)
     entries = sorted(answer.verdicts, key=lambda entry: entry.number)

@@ -49,3 +49,5 @@ class Scene:
     trial: Trial
     evidence: Evidence
     skill_name: str | None
+    blind: bool = True
+    """The judge must not learn whether the agent had the skill."""

@@ -49,9 +49,10 @@ def run_checks(
     prompt: str,
     skill_name: str | None,
     has_judge: bool,
+    blind: bool = True,
 ) -> list[CheckResult]:
     """A result for each check, in order. What a stopped run or an empty list comes to is the caller's to say."""
-    scene = Scene(trial, evidence, skill_name)
+    scene = Scene(trial, evidence, skill_name, blind)
     assertions = [_assertion(check) for check in checks]
     sentences = [assertion for assertion in assertions if isinstance(assertion, Judge)]
     verdicts = iter(judged.judge_sentences(sentences, scene, f"{place}/judge", prompt))

@@ -60,10 +60,14 @@ def is_stale(tallies: Iterable[Tally]) -> bool:
 
 
 def denials(tallies: Iterable[Tally]) -> list[str]:
-    runs = Counter(tool for tally in tallies for run in tally.runs for tool in run.denied)
+    return denial_warnings(tool for tally in tallies for run in tally.runs for tool in run.denied)
+
+
+def denial_warnings(tools: Iterable[str]) -> list[str]:
+    """`tools` has a tool once for each run in which it was denied."""
     return [
         f"A call to {tool} was denied in {count} of the runs. If the skill needs it, add --allow-tools {tool}."
-        for tool, count in sorted(runs.items())
+        for tool, count in sorted(Counter(tools).items())
     ]
 
 

@@ -1,7 +1,7 @@
 """The parts that the report of a test and the report of a comparison share."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 from harness.events import Usage
 from harness.grading.evidence import Evidence
@@ -60,9 +60,18 @@ def runs_of(tallies: Iterable[Tally | None]) -> list[RunResult]:
     return [run for tally in tallies if tally for run in tally.runs]
 
 
-def errors(runs: Sequence[RunResult], evidence: Evidence) -> list[Block]:
+class _Run(Protocol):
+    @property
+    def place(self) -> str: ...
+    @property
+    def seq(self) -> int | None: ...
+    @property
+    def gap(self) -> str | None: ...
+
+
+def errors(runs: Sequence[_Run], evidence: Evidence) -> list[Block]:
     """Each cause once, with the runs that it hit."""
-    alike: dict[str, list[RunResult]] = {}
+    alike: dict[str, list[_Run]] = {}
     for run in runs:
         if reason := run.gap:
             alike.setdefault(reason, []).append(run)

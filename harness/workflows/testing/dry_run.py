@@ -2,12 +2,14 @@
 
 import os
 from dataclasses import dataclass, replace
+from pathlib import Path
 from statistics import fmean
 
 from harness.effects.prices import Prices
 from harness.events import RunFinished, Usage
 from harness.grading.regression import plan as regression
 from harness.grading.testing.plan import Plan
+from harness.judges.api import ALIASES
 from harness.judges.options import DEFAULT_MODEL, JudgeOptions
 from harness.runners.options import DEFAULT_RUNNER, AgentOptions
 from harness.store.log import Log
@@ -34,26 +36,29 @@ def forecast(subject: Subject, options: Options, agent: AgentOptions, judge: Jud
     plan = Planner(planned, options, Masker(os.environ)).plan({}, judged=judge.name != "none")
     if isinstance(plan, regression.Plan) and options.compare:
         plan = plan.model_copy(update={"old": plan.old.model_copy(update={"runs": {}})})
-    each, basis = _cost_of_a_run(plan, options, agent)
+    if agent.runner in (REPLAY, MANUAL) or options.audit_only or options.transcript:
+        return Forecast(plan, 0.0, "as no agent is started")
+    each, basis = cost_of_a_run(plan.name, options.db, agent)
     return Forecast(plan, None if each is None else each * plan.agent_runs, basis)
 
 
-def _cost_of_a_run(plan: Plan, options: Options, agent: AgentOptions) -> tuple[float | None, str]:
-    if agent.runner in (REPLAY, MANUAL) or options.audit_only or options.transcript:
-        return 0.0, "as no agent is started"
-    if costs := _recent_costs(plan, options, agent):
+def cost_of_a_run(skill: str, db: Path, agent: AgentOptions) -> tuple[float | None, str]:
+    """Dollars, with what they rest on or why they are unknown."""
+    if costs := _recent_costs(skill, db, agent):
         return fmean(costs), f"going by this skill's last {len(costs)} runs, and without the judge"
-    model = agent.model or (DEFAULT_MODEL if agent.runner == DEFAULT_RUNNER else None)
+    model = agent.model
+    if agent.runner == DEFAULT_RUNNER:
+        model = ALIASES.get(model.lower(), model) if model else DEFAULT_MODEL
     if (cost := Prices.load(agent.prices).cost([(model, _TYPICAL_RUN)]).usd) is None:
         return None, f"there is no price for {model} (see --prices)" if model else "no --model is named"
     return cost, f"if each takes {_TYPICAL_RUN.total:,} mostly cached tokens of {model}, and without the judge"
 
 
-def _recent_costs(plan: Plan, options: Options, agent: AgentOptions) -> list[float]:
-    if not options.db.exists():
+def _recent_costs(skill: str, db: Path, agent: AgentOptions) -> list[float]:
+    if not db.exists():
         return []
-    alike = {"skill": plan.name, "runner": agent.runner} | ({"model": agent.model} if agent.model else {})
-    with Log(options.db) as log:
+    alike = {"skill": skill, "runner": agent.runner} | ({"model": agent.model} if agent.model else {})
+    with Log(db) as log:
         ends = [
             row.as_event(RunFinished)
             for run_id in log.run_ids("trial", limit=_RECENT_RUNS, **alike)

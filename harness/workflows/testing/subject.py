@@ -32,7 +32,7 @@ class Subject:
 
 
 def read_subjects(paths: Sequence[Path], changed_since: str | None, options: Options) -> list[Subject]:
-    folders = [*map(_find_skill, paths)] if changed_since is None else _changed_skills(changed_since, paths)
+    folders = [*map(find_skill, paths)] if changed_since is None else _changed_skills(changed_since, paths)
     for_one = options.cases or options.replay or options.transcript or options.compare not in (None, LAST)
     if len(folders) > 1 and (for_one or (options.against and _is_skill(Path(options.against)))):
         fix = (
@@ -46,7 +46,7 @@ def _is_skill(path: Path) -> bool:
     return (path if path.name == SKILL_FILE else path / SKILL_FILE).is_file()
 
 
-def _find_skill(path: Path) -> Path:
+def find_skill(path: Path) -> Path:
     """A skill's folder. The name of one that ships with the product will do, with or without `tasks/skills/`."""
     shipped = bundled.SKILLS / path.name
     if not path.exists() and path.parent in (Path(), Path("tasks/skills")) and shipped.is_dir():
