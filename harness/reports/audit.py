@@ -4,17 +4,16 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from harness.grading.audit.job import AuditGrade, AuditPlan
+from harness.grading.audit.job import AuditPlan
 from harness.grading.audit.results import RANK, Audit, Finding
-from harness.grading.jobs import GradedJob
 from harness.grading.trial import Trial
 from harness.grading.verdicts import worst
 from harness.reports import numbers
+from harness.reports.audit_files import Job, files
 from harness.reports.audit_tables import TONES, comparison_blocks, runs_table, shape_table
 from harness.reports.document import Block, Cell, Document, Heading, Items, Outcome, Paragraph, Report, Span, Table
 from harness.text.safe import excerpt
 
-Job = GradedJob[AuditPlan, AuditGrade]
 _SAMPLES_SHOWN = 3
 _STOPS = {"max_turns": "ran out of turns", "timeout": "ran out of time"}
 
@@ -160,4 +159,4 @@ def outcomes(job: Job) -> list[Outcome]:
     return found
 
 
-REPORT = Report(document, data, outcomes)
+REPORT = Report(document, data, outcomes, files)

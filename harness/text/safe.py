@@ -20,3 +20,8 @@ def excerpt(text: str, width: int = 80) -> str:
     """The start of the text, on one line."""
     line = " ".join(text[: width * 4].split())
     return line if len(line) <= width and len(text) <= width * 4 else line[: width - 1] + "…"
+
+
+def name_part(text: str) -> str:
+    """Text as a part of a file's name."""
+    return re.sub(r"[^\w.-]+", "-", text)[:60]

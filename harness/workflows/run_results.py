@@ -1,27 +1,16 @@
-"""An audit's result files. Each holds all that `--compare` needs, so it works without the log behind it."""
+"""Saves an audit: its result file, and on request its task's baseline."""
 
-import re
-from datetime import datetime
 from pathlib import Path
 
 from harness.effects.output import write_file
-from harness.reports import jobs as reports
-from harness.text.jsonio import to_json
-from harness.workflows.run import AuditJob
+from harness.reports.audit_files import Job, baseline_file
+from harness.workflows.results import write_results
 
 
-def _file(folder: Path, *parts: str) -> Path:
-    safe = (re.sub(r"[^\w.-]+", "-", part)[:60] for part in parts)
-    return folder / f"skill_eval_{'_'.join(safe)}.json"
-
-
-def write_results(job: AuditJob, folder: Path, *, baseline: bool) -> dict[str, Path]:
-    """Returns the files written, by their field in `--json`. A job with no sound run never replaces a baseline."""
-    task, started = job.plan.task or "session", datetime.fromisoformat(job.evidence.job.rows[0].ts)
-    data = {**reports.data(job), "ts": f"{started:%Y%m%dT%H%M%SZ}"}
-    files = {"result_file": _file(folder, task, job.plan.runner, f"{data['ts']}-{started:%f}")}
-    write_file(files["result_file"], to_json(data, indent=True) + b"\n")
+def save(job: Job, folder: Path, *, baseline: bool) -> dict[str, Path]:
+    """The paths written, by their field in `--json`. A job with no sound run never replaces a baseline."""
+    written = {"result_file": write_results(job, folder)[0]}
     if baseline and any(run.verdict != "error" for run in job.grade.runs):
-        files["baseline_file"] = _file(folder, task, "baseline")
-        write_file(files["baseline_file"], to_json({**data, "baseline": True}, indent=True) + b"\n")
-    return files
+        name, content = baseline_file(job)
+        write_file(written.setdefault("baseline_file", folder / name), content)
+    return written

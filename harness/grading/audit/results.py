@@ -20,13 +20,15 @@ class Sample(Frozen):
     """That operation's event, for a report to link. It differs between a run and its replay, so it is not recorded."""
 
 
-class Tally(Frozen):
+class Level(Frozen):
+    """The part of a finding that runs are compared by."""
+
     code: str
     severity: Severity
     count: int
 
 
-class Finding(Tally):
+class Finding(Level):
     share: float = 0.0
     bytes: int = 0
     samples: tuple[Sample, ...] = ()
@@ -59,7 +61,7 @@ class Refusal(Frozen):
 class Reading(Frozen):
     """The part of an audit that runs are compared by."""
 
-    findings: tuple[Tally, ...]
+    findings: tuple[Level, ...]
     shape: Shape
 
 

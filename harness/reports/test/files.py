@@ -1,6 +1,5 @@
 """The result files of a test or a comparison: the report as Markdown, and the details as YAML."""
 
-import re
 from typing import Any
 
 import yaml
@@ -8,13 +7,13 @@ import yaml
 from harness.grading.jobs import GradedJob
 from harness.reports import jobs as reports
 from harness.reports.markdown import markdown
+from harness.text.safe import name_part
 
 _Dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 
 
 def file_name(skill: str, ending: str) -> str:
-    safe = re.sub(r"[^\w.-]", "_", skill)[:60]
-    return f"skill_test_{safe}_{ending}"
+    return f"skill_test_{name_part(skill)}_{ending}"
 
 
 def files(job: GradedJob[Any, Any]) -> dict[str, bytes]:
