@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from harness.events import Frozen
+from harness.events import Frozen, Verdict
 from harness.grading.checks import CheckResult
 from harness.grading.jobs import Grade
 
@@ -12,10 +12,10 @@ Basis = Literal["cost", "price", "quality"]
 
 
 class Shortfall(Frozen):
-    kind: Literal["not tried", "under the minimum", "criterion missed", "pitfall hit"]
+    kind: Literal["not tried", "zeroed", "under the minimum", "criterion missed", "pitfall hit"]
     text: str
     """The author's words for what was wanted or feared."""
-    evidence: str
+    evidence: str = ""
     """The judge's."""
 
 
@@ -32,6 +32,8 @@ class RunResult(Frozen):
     """Its number in the file."""
     error: str | None = None
     """Why the run, or the judging of it, gave nothing to score."""
+    seq: int | None = None
+    """The trial's event that is behind the error."""
     stopped: str | None = None
     """Why it was cut off, which fails it."""
     total: float | None = None
@@ -46,6 +48,11 @@ class RunResult(Frozen):
     tool_uses: int | None = None
     cost_usd: float | None = None
 
+    @property
+    def gap(self) -> str | None:
+        """Why some of it is ungraded."""
+        return self.error or next((f"{c.text}: {c.reason}" for c in self.validation if c.verdict == "error"), None)
+
 
 class ModelResult(Frozen):
     """Amounts are for one pass over the scenarios: each scenario's mean over its runs, summed."""
@@ -56,16 +63,17 @@ class ModelResult(Frozen):
     """The model that answered."""
     error: str | None = None
     """Why it has no total."""
-    total: float | None = None
-    """From 0 to 100."""
-    interval: tuple[float, float] | None = None
+    total: int | None = None
+    """From 0 to 100. The rating, the multiplier and the recommendation follow from this rounded number."""
+    interval: tuple[int, int] | None = None
     """95%, on the total. It takes more than one run."""
     rating: Rating | None = None
-    validation: Literal["pass", "fail", "error"] | None = None
+    validation: Verdict | None = None
     """None where the scenarios have no output validation."""
     unfit: str | None = None
     """Why it can't be recommended."""
     tokens: float | None = None
+    tokens_interval: tuple[float, float] | None = None
     tool_uses: float | None = None
     cost_usd: float | None = None
     price_ratio: float | None = None
@@ -77,6 +85,10 @@ class ModelResult(Frozen):
     cost_unknown: str | None = None
     """Why there is no total cost."""
     runs: tuple[RunResult, ...] = ()
+
+    @property
+    def undecided(self) -> bool:
+        return self.total is None or self.validation == "error"
 
 
 class Recommendation(Frozen):
@@ -92,7 +104,8 @@ class Recommendation(Frozen):
 class ModelsGrade(Grade):
     models: tuple[ModelResult, ...]
     recommendation: Recommendation
+    warnings: tuple[str, ...] = ()
 
     def summary(self) -> dict[str, Any]:
-        totals = {result.model: result.total and round(result.total, 1) for result in self.models}
+        totals = {result.model: result.total for result in self.models}
         return {"recommended": self.recommendation.model, "totals": totals}

@@ -1,0 +1,114 @@
+"""Runs a skill's scenarios on several models, or says what that would take."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from harness.effects.folders import skill_snapshot
+from harness.effects.prices import Prices
+from harness.engine.driver import Sources, carry_out
+from harness.engine.job import Job
+from harness.errors import BadInput, HarnessError
+from harness.grading.jobs import GradedJob
+from harness.grading.models.costs import TIERS
+from harness.grading.models.job import GRADER
+from harness.grading.models.plan import Plan
+from harness.judges.options import JudgeOptions
+from harness.reports.models.plan import planned_runs
+from harness.runners.options import AgentOptions
+from harness.snapshot import Snapshot
+from harness.store.log import Log
+from harness.text.secrets import Masker, map_strings
+from harness.workflows.models_inputs import Scenarios, load_scenarios
+from harness.workflows.results import write_results
+from harness.workflows.testing.dry_run import cost_of_a_run
+from harness.workflows.testing.subject import find_skill
+
+
+@dataclass(frozen=True)
+class ModelsOptions:
+    skill: Path
+    scenarios: Path | None
+    globs: tuple[str, ...]
+    difficulties: tuple[str, ...]
+    models: tuple[str, ...]
+    """Empty for the default ones."""
+    runs: int
+    tie_margin: float
+    reuse: bool
+    out_dir: Path
+    db: Path
+
+
+@dataclass(frozen=True)
+class _Comparison:
+    options: ModelsOptions
+    agent: AgentOptions
+    skill: Snapshot
+    read: Scenarios
+
+    @classmethod
+    def load(cls, options: ModelsOptions, agent: AgentOptions) -> "_Comparison":
+        if agent.runner == "codex" and not options.models:
+            raise BadInput("Codex has none of the default models", fix="Name its models with --models.")
+        folder = find_skill(options.skill)
+        read = load_scenarios(folder, options.scenarios, options.globs, options.difficulties)
+        return cls(options, agent, skill_snapshot(folder, leave_out=[read.source, options.db, options.out_dir]), read)
+
+    def plan(self, masker: Masker, conditions: dict[str, Any]) -> Plan:
+        options, read = self.options, self.read
+        source = read.source.resolve()
+        plan = Plan(
+            name=self.skill.name,
+            skill=self.skill.map_contents(masker.mask_bytes).id,
+            cases=tuple(read.cases),
+            inputs={case_id: files.map_contents(masker.mask_bytes).id for case_id, files in read.inputs.items()},
+            case_files=("/".join(source.parts[1:][-3:]),),
+            runs=options.runs,
+            conditions=conditions,
+            notes=tuple(read.warnings),
+            scenarios=tuple(read.scenarios),
+            models=options.models or tuple(TIERS),
+            tie_margin=options.tie_margin,
+            reuse=options.reuse,
+            own_prices={name: float(r.input + r.output) for name, r in Prices.load(self.agent.prices).own.items()},
+        )
+        return Plan.model_validate(map_strings(plan.model_dump(mode="json"), masker.mask))
+
+
+def forecast(options: ModelsOptions, agent: AgentOptions) -> tuple[Plan, dict[str, tuple[float | None, str]]]:
+    """The plan, and by model what a run may cost and what that rests on. It starts no program and writes nothing."""
+    plan = _Comparison.load(options, agent).plan(Masker(os.environ), {})
+    return plan, {model: cost_of_a_run(plan.name, options.db, replace(agent, model=model)) for model in plan.models}
+
+
+def compare_models(
+    options: ModelsOptions, agent: AgentOptions, judging: JudgeOptions, say: Callable[[str], None]
+) -> tuple[GradedJob[Any, Any], int, list[Path]]:
+    """The graded job, how many agents this call started, and the files that it wrote."""
+    from harness.engine.executor import Executor
+    from harness.judges.choose import Unavailable, describe, make_judge
+
+    comparison = _Comparison.load(options, agent)
+    if comparison.read.absent:
+        raise comparison.read.absent[0]
+    with Log(options.db, write=True) as log, Executor(log, agent) as executor:
+        judge = make_judge(judging, log.masker, agent.prices)
+        if isinstance(judge, Unavailable) and not options.reuse:
+            raise HarnessError(
+                "no run could be scored, as the judge can't work, so none was started", fix=judge.problem
+            )
+        plan = comparison.plan(log.masker, executor.conditions)
+        said = [describe(judge), f"Agent: {executor.description}", f"{plan.name}: {planned_runs(plan)}"]
+        warnings = [*plan.notes, *["With no judge, only runs that were judged before get a score."] * (judge is None)]
+        say("\n".join([*said, *(f"Warning: {warning}" for warning in warnings)]))
+        snapshots = [comparison.skill, *comparison.read.inputs.values()]
+        conditions = judge and [judge.name, judge.model]
+        job = Job.open(log, GRADER, plan, name=plan.name, snapshots=snapshots, conditions=conditions)
+        job.max_cost = agent.max_cost
+        if job.resumed:
+            say(f"Resuming job {job.id}.")
+        graded = carry_out(job, Sources(executor, judge))
+    return graded, job.agent_runs, write_results(graded, options.out_dir)
