@@ -22,6 +22,8 @@ def newer_format(source: object, version: object) -> BadInput:
 
 
 def explain(error: sqlite3.Error, path: Path) -> HarnessError:
+    if isinstance(error, sqlite3.ProgrammingError) and "closed" in str(error):
+        return HarnessError("is closed", source=path, fix="Read what you need from a run while its log is open.")
     match getattr(error, "sqlite_errorcode", 0) & 0xFF:
         case sqlite3.SQLITE_NOTADB:
             return BadInput("is not a Skill Ledger log", source=path, fix=_OTHER_FILE)

@@ -71,7 +71,8 @@ def grading_of(log: Log, trial_id: str) -> tuple[str | None, str | None]:
     return next((job for job in jobs if job[1]), (None, None))
 
 
-def _current(log: Log, kind: Kind | None) -> Iterator[Listed]:
+def current(log: Log, kind: Kind | None) -> Iterator[Listed]:
+    """Newest first, without the imports that a later one supersedes."""
     kinds: list[Kind] = [kind] if kind else ["trial", "job"]
     superseded: set[str] = set()
     for ts, run_id, its_kind, fields in heapq.merge(*(_starts(log, one) for one in kinds), reverse=True):
@@ -81,5 +82,4 @@ def _current(log: Log, kind: Kind | None) -> Iterator[Listed]:
 
 
 def newest(log: Log, kind: Kind | None, limit: int) -> list[Listed]:
-    """Newest first, without the imports that a later one supersedes."""
-    return [*islice(_current(log, kind), limit)]
+    return [*islice(current(log, kind), limit)]
