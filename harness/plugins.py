@@ -18,7 +18,9 @@ def installed(kind: Kind) -> dict[str, Any]:
         try:
             found[point.name] = point.load()
         except Exception as error:
-            raise HarnessError(
-                f"the plugin {point.value} failed to load: {error}", fix="Update or uninstall its package."
-            ) from error
+            raise faulty(kind, point.name, f"failed to load from {point.value}: {error}") from error
     return found
+
+
+def faulty(kind: Kind, name: str, fault: str) -> HarnessError:
+    return HarnessError(f"the plugin `{name}` in harness.{kind} {fault}", fix="Update or uninstall its package.")

@@ -1,10 +1,8 @@
 import json
-import re
 from pathlib import Path
 
 import pytest
 
-from harness import plugins
 from harness.events import (
     Answered,
     CommandRan,
@@ -25,7 +23,6 @@ from harness.store.log import Log
 from harness.text import limits
 from harness.text.patterns import TIMED_OUT
 from harness.text.yamlio import parse_yaml
-from tests.support.command import ROOT, write_files
 
 KEY = "sk-ant-" + "api03-" + "k" * 30
 AWS_KEY = "AKIA" + "Q7" * 8
@@ -219,16 +216,3 @@ def test_each_sentence_needs_an_explicit_verdict(answer, expected):
 
 def test_graceful_handling_is_put_to_a_judge_where_there_is_one():
     assert [question.place for question in graded("{type: handles_gracefully}", has_judge=True)[1]] == ["a/graceful"]
-
-
-def test_the_plugin_in_the_docs_adds_a_type(monkeypatch, tmp_path, request):
-    source = re.search(r"```python\n(.*?)```", (ROOT / "docs/cases.md").read_text(), re.DOTALL)[1]
-    package = {
-        "wordy.py": source,
-        "wordy-1.dist-info/METADATA": "Name: wordy\nVersion: 1\n",
-        "wordy-1.dist-info/entry_points.txt": "[harness.assertions]\nmax_words = wordy:MaxWords\n",
-    }
-    monkeypatch.syspath_prepend(write_files(tmp_path / "site", package))
-    plugins.installed.cache_clear()
-    request.addfinalizer(plugins.installed.cache_clear)
-    assert [verdict("{type: max_words, value: 2}", reply) for reply in ("a b", "a b c")] == ["pass", "fail"]

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
+from harness import plugins
 from harness.events import MemoryCalled
 from harness.grading.audit.results import COUNTERS, SAMPLES, Finding, Sample
 from harness.grading.audit.rules import RULES
@@ -102,7 +103,10 @@ def inspect(history: History, limits: Thresholds, outside: Mapping[str, Auditor]
             subject = _UNKNOWN_START
         note(code, rule, subject)
     for code, auditor in outside.items():
-        note(code, auditor, inspector.everywhere)
+        try:
+            note(code, auditor, inspector.everywhere)
+        except Exception as error:
+            raise plugins.faulty("auditors", code, f"broke: {error!r}") from error
     inspector.count(found)
     return found
 

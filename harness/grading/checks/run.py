@@ -1,11 +1,11 @@
 """Decides a list of checks on one trial."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol, cast
+from typing import Any, Protocol, cast, get_args
 
 from harness.errors import HarnessError
 from harness.grading.checks import judged, text, trace, workspace
-from harness.grading.checks.result import CheckResult, Decision, Scene, Undecidable
+from harness.grading.checks.result import CheckResult, CheckVerdict, Decision, Scene, Undecidable
 from harness.grading.evidence import Evidence
 from harness.grading.trial import Trial
 from harness.specs.cases.assertions import Assertion, HandlesGracefully, Judge, assertion_type
@@ -99,6 +99,9 @@ def _decide(name: str, assertion: Assertion, scene: Scene) -> Decision:
 
 def _by_plugin(name: str, assertion: Assertion, trial: Trial) -> Decision:
     try:
-        return cast(Decides, assertion).decide(trial)
+        decision = cast(Decides, assertion).decide(trial)
+        if decision.verdict not in get_args(CheckVerdict):
+            raise ValueError(f"{decision.verdict!r} is no verdict")
+        return decision
     except Exception as error:  # another package's fault must not cost the user the rest of the grade
         raise Undecidable(f"the `{name}` assertion broke: {error!r}") from error

@@ -322,4 +322,14 @@ BUILT_IN: dict[str, type[Assertion]] = {
 
 def assertion_type(name: str) -> type[Assertion] | None:
     """Entry points are slow to list, so they are looked at only for a name that is not built in."""
-    return BUILT_IN.get(name) or plugins.installed("assertions").get(name)
+    if name in BUILT_IN:
+        return BUILT_IN[name]
+    kind = plugins.installed("assertions").get(name)
+    if kind is None or (
+        isinstance(kind, type)
+        and issubclass(kind, Assertion)
+        and kind.describe is not Assertion.describe
+        and hasattr(kind, "decide")
+    ):
+        return kind
+    raise plugins.faulty("assertions", name, "is no subclass of `harness.Assertion` with `describe` and `decide`")
