@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from harness.memory.operations import OPERATIONS, Operation, Refused, check
+from harness.memory.operations import DEFAULT_BLOCK, OPERATIONS, Operation, Refused, check
 from harness.text.jsonio import to_json
 
 __all__ = ["Entry", "Namespace", "Refused"]
@@ -84,6 +84,10 @@ class Namespace:
     def _bulk_set(self, body: Body) -> Body:
         return {"results": [self._set(entry) for entry in body["entries"]]}
 
+    def _update(self, body: Body) -> Body:
+        row = self.rows.get(body["memory_key"])
+        return {"ok": True} if body.get("value") is None else self._set((row.body if row else {}) | body)
+
     def _delete(self, body: Body) -> Body:
         return {"deleted": self.rows.pop(body["memory_key"], None) is not None}
 
@@ -112,6 +116,9 @@ class Namespace:
     def _upsert(self, body: Body) -> Body:
         return self._put(self.documents, body["source_uri"], body["content"], body)
 
+    def _delete_document(self, body: Body) -> Body:
+        return {"deleted": self.documents.pop(body["source_uri"], None) is not None}
+
     def _search_documents(self, body: Body) -> Body:
         found = _ranked(self.documents.values(), body["query"], body)
         return {"results": [{**_listed(document), "content": document.value} for document in found]}
@@ -134,7 +141,9 @@ class Namespace:
     def _write_record(self, body: Body) -> Body:
         if schema := self.schemas.get(body["schema_name"]):
             _check_record(schema, body["fields"])
-        return self._put(self.records[body["schema_name"]], body["memory_key"], body["fields"], body)
+        records = self.records[body["schema_name"]]
+        key = body.get("memory_key") or _identity(schema, body["fields"]) or f"#{len(records) + 1}"
+        return {"memory_key": key, **self._put(records, key, body["fields"], body)}
 
     def _query_records(self, body: Body) -> Body:
         records = list(self.records[body["schema_name"]].values())[: body.get("limit") or PAGE]
@@ -143,10 +152,27 @@ class Namespace:
     # Working memory
 
     def _set_block(self, body: Body) -> Body:
-        return self._put(self.blocks, body["block_key"], body["content"], body)
+        return self._put(self.blocks, _block_key(body), body["content"], body)
+
+    def _block_text(self, body: Body) -> str:
+        block = self.blocks.get(_block_key(body))
+        return "" if block is None else block.value if isinstance(block.value, str) else block.text
+
+    def _append_to_block(self, body: Body) -> Body:
+        separator = "\n" if body.get("separator") is None else body["separator"]
+        content = separator.join(filter(None, [self._block_text(body), body["addition"]]))
+        return self._set_block(body | {"content": content})
+
+    def _replace_in_block(self, body: Body) -> Body:
+        if body["old"] not in (content := self._block_text(body)):
+            raise Refused("`old` is not in the block")
+        return self._set_block(body | {"content": content.replace(body["old"], body.get("new") or "")})
+
+    def _delete_block(self, body: Body) -> Body:
+        return {"deleted": self.blocks.pop(_block_key(body), None) is not None}
 
     def _get_block(self, body: Body) -> Body:
-        block = self.blocks.get(body["block_key"])
+        block = self.blocks.get(_block_key(body))
         return {"found": block is not None, "content": block.value if block else None}
 
     def _render(self, body: Body) -> Body:
@@ -158,13 +184,16 @@ class Namespace:
 _HANDLERS: dict[str, Callable[[Namespace, Body], Body]] = {
     "memory.set": Namespace._set,
     "memory.bulk_set": Namespace._bulk_set,
+    "memory.update": Namespace._update,
     "memory.delete": Namespace._delete,
     "memory.get": Namespace._get,
     "memory.bulk_get": Namespace._bulk_get,
     "memory.search": Namespace._search,
     "memory.ask": Namespace._search,
     "memory.list": Namespace._list,
+    "knowledge.add": Namespace._upsert,
     "knowledge.upsert": Namespace._upsert,
+    "knowledge.delete": Namespace._delete_document,
     "knowledge.search": Namespace._search_documents,
     "knowledge.list": Namespace._list_documents,
     "memory_schema.register": Namespace._register,
@@ -172,9 +201,25 @@ _HANDLERS: dict[str, Callable[[Namespace, Body], Body]] = {
     "memory.record.write": Namespace._write_record,
     "memory.record.query": Namespace._query_records,
     "working_memory.set": Namespace._set_block,
+    "working_memory.append": Namespace._append_to_block,
+    "working_memory.replace": Namespace._replace_in_block,
+    "working_memory.delete": Namespace._delete_block,
     "working_memory.get": Namespace._get_block,
     "working_memory.render": Namespace._render,
 }
+
+
+def _block_key(body: Body) -> str:
+    return body.get("block_key") or DEFAULT_BLOCK
+
+
+def _identity(schema: Body | None, cells: Body) -> str:
+    """The values of a record's identity fields, as a key. It is empty where the schema names none."""
+    names = [field["name"] for field in (schema["fields"] if schema else ()) if field.get("identity")]
+    values = [(cells.get(name) or {}).get("value") for name in names]
+    if None in values:
+        raise Refused(f"with no `memory_key`, the identity field `{names[values.index(None)]}` needs a value")
+    return "/".join(map(str, values))
 
 
 def _shown(row: Entry) -> Body:

@@ -81,7 +81,8 @@ _KEY = {"memory_key": _name("The row's key.")}
 _VALUE = {"anyOf": [{"type": "string"}, {}], "description": "Any JSON value."}
 _TAGS = _strings("Labels to filter by.")
 _LIMIT = _number("The most to return.")
-_BLOCK = {"block_key": _name("The block's key.")}
+DEFAULT_BLOCK = "scratchpad"
+_BLOCK = _name(f"The block's key; `{DEFAULT_BLOCK}` by default.")
 _SCHEMA = {"schema_name": _name("A registered schema.")}
 _QUERY = {"query": _text("Words to look for.")}
 _ROW = _object(
@@ -96,11 +97,14 @@ _FIELD = _object(
     identity={"type": "boolean", "description": "Whether it tells one record from another."},
     enum_values=_list({}, "The only values allowed."),
 )
+_SOURCE = {"source_uri": _name("Where it comes from.")}
+_DOCUMENT = _object({**_SOURCE, "content": _text("Its text.")}, title=_text("Its title."), tags=_TAGS)
 _CELLS = _object() | {"additionalProperties": _object(value=_VALUE, state=_text("Such as `unknown`."))}
 
 OPERATIONS = {
     "memory.set": Operation("write", "Store a value under a key, in place of any that is there.", _ROW),
     "memory.bulk_set": Operation("write", "Store several rows.", _object({"entries": _list(_ROW, "The rows.")})),
+    "memory.update": Operation("write", "Give a row a new value.", _object(_KEY, value=_VALUE)),
     "memory.delete": Operation("write", "Delete a row.", _object(_KEY)),
     "memory.get": Operation("get", "Read a row by its key.", _object(_KEY)),
     "memory.bulk_get": Operation("get", "Read several rows by key.", _object({"memory_keys": _strings("The keys.")})),
@@ -120,15 +124,9 @@ OPERATIONS = {
             offset=_number("How many to skip."),
         ),
     ),
-    "knowledge.upsert": Operation(
-        "write",
-        "Store a document, in place of any with the same source.",
-        _object(
-            {"source_uri": _name("Where it comes from."), "content": _text("Its text.")},
-            title=_text("Its title."),
-            tags=_TAGS,
-        ),
-    ),
+    "knowledge.add": Operation("write", "Store a new document.", _DOCUMENT),
+    "knowledge.upsert": Operation("write", "Store a document, in place of any with the same source.", _DOCUMENT),
+    "knowledge.delete": Operation("write", "Delete a document.", _object(_SOURCE)),
     "knowledge.search": Operation("read", "Find documents, best first.", _object(_QUERY, top_k=_LIMIT, tags=_TAGS)),
     "knowledge.list": Operation("read", "List documents.", _object(cursor=_text("The last page's `next_cursor`."))),
     "memory_schema.register": Operation(
@@ -143,11 +141,24 @@ OPERATIONS = {
     "memory.record.write": Operation(
         "write",
         "Store a typed record. `fields` maps each field's name to {value}.",
-        _object({**_SCHEMA, **_KEY, "fields": _CELLS}),
+        _object({**_SCHEMA, "fields": _CELLS}, memory_key=_text("By default, made of its identity fields.")),
     ),
     "memory.record.query": Operation("read", "List the records of a schema.", _object(_SCHEMA, limit=_LIMIT)),
-    "working_memory.set": Operation("write", "Set a block of working memory.", _object({**_BLOCK, "content": _VALUE})),
-    "working_memory.get": Operation("read", "Read a block of working memory.", _object(_BLOCK)),
+    "working_memory.set": Operation(
+        "write", "Set a block of working memory.", _object({"content": _VALUE}, block_key=_BLOCK)
+    ),
+    "working_memory.append": Operation(
+        "write",
+        "Add text to the end of a block.",
+        _object({"addition": _name("The text.")}, block_key=_BLOCK, separator=_text("A line break by default.")),
+    ),
+    "working_memory.replace": Operation(
+        "write",
+        "Replace a text wherever it is in a block.",
+        _object({"old": _name("The text to find.")}, block_key=_BLOCK, new=_text("What to put there.")),
+    ),
+    "working_memory.delete": Operation("write", "Delete a block.", _object(block_key=_BLOCK)),
+    "working_memory.get": Operation("read", "Read a block of working memory.", _object(block_key=_BLOCK)),
     "working_memory.render": Operation(
         "read", "Read blocks of working memory.", _object(block_keys=_strings("All by default."), limit=_LIMIT)
     ),

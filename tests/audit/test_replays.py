@@ -190,3 +190,32 @@ def test_another_package_adds_an_auditor_to_new_jobs_only(harness, monkeypatch, 
         assert finding(audit(harness, lines), "todo_rows")["severity"] == "warning"
         assert harness("regrade", "--check", "--json", code=0).json["checked"] == 2
     assert "todo_rows" in harness.process("regrade", "--check", code=1).out
+
+
+def test_edits_and_deletions_count_as_they_leave_things(harness):
+    lines = [
+        *clean(3),
+        put("sre/fact/0", '{"was": "encoded twice"}'),
+        op("memory.update", memory_key="sre/fact/0", value="The pool ran dry."),
+        op("memory.update", memory_key="sre/fact/0", tags=["sure"]),
+        *(op("knowledge.add", source_uri=uri, content="A report.") for uri in "ab"),
+        op("knowledge.delete", source_uri="a"),
+        op("working_memory.append", addition="The token is ghp_" + "a1B2" * 9),
+        op("working_memory.append", addition="Next: rotate it."),
+        op("working_memory.set", block_key="lease", content="mine"),
+        op("working_memory.replace", block_key="lease", old="mine", new="yours"),
+        op("working_memory.replace", block_key="lease", old="mine", new="theirs"),
+        op("working_memory.delete", block_key="lease"),
+    ]
+    grade = audit(harness, lines)
+    assert (raised(grade), keys(grade, "secret_values")) == ({"secret_values": "critical"}, ["scratchpad"])
+    assert [grade["shape"][name] for name in ("rows", "documents", "working_memory_blocks")] == [3, 1, 1]
+    assert [(one["op"], one["count"]) for one in grade["refused"]] == [("working_memory.replace", 1)]
+
+
+@pytest.mark.parametrize(("identity", "records", "refused"), [(True, 2, 1), (False, 4, 0)])
+def test_a_record_with_no_key_is_known_by_its_identity_fields(harness, identity, records, refused):
+    schema = op("memory_schema.register", name="pr", fields=[{"name": "n", "type": "integer", "identity": identity}])
+    writes = [op("memory.record.write", schema_name="pr", fields={"n": {"value": n}}) for n in (7, 8, 7, None)]
+    grade = audit(harness, [schema, *writes])
+    assert (grade["shape"]["records"], len(grade["refused"])) == (records, refused)

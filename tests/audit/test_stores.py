@@ -227,3 +227,10 @@ def test_another_stores_run_exports_as_a_replay(harness):
     again = harness(*REPLAY, "again.jsonl", "--json", code=1).json["grade"]
     assert finding(again, "double_encoded_values") == finding(first["grade"], "double_encoded_values")
     assert again["shape"]["rows"] == 2
+
+
+@pytest.mark.parametrize(("searches", "severity"), [(0, "critical"), (11, "info")])
+def test_looms_search_of_everything_counts_as_a_search(harness, searches, severity):
+    gets = [use("mcp__loom__loom_memory_get", memory_key=f"a/{number}") for number in range(200)]
+    grade = audit_session(harness, [*gets, *[use("mcp__loom__loom_search", query="pool")] * searches])
+    assert finding(grade, "exact_key_store")["severity"] == severity

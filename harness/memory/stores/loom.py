@@ -6,9 +6,8 @@ from harness.memory.operations import OPERATIONS, tool_name
 from harness.memory.stores.base import NO_INDEX, Call, Change, Store, json_in, text
 
 _GENERIC = "loom_op"
-_OPS = {
-    name: op for op in (*OPERATIONS, "memory.update") for name in (tool_name(op), tool_name(op).removeprefix("loom_"))
-}
+_OPS = {name: op for op in OPERATIONS for name in (tool_name(op), tool_name(op).removeprefix("loom_"))}
+_OPS["loom_search"] = "memory.search"  # it searches the rows, and all else
 
 
 class Loom(Store):
@@ -27,7 +26,4 @@ class Loom(Store):
             body = {"memory_key": body["key"], **body}
         if op.startswith("memory.record."):  # it succeeded, so its schema is there, perhaps from before this run
             self.namespace.records.setdefault(text(body, "schema_name"), {})
-        if op != "memory.update":
-            yield op, body
-        elif "value" in body:
-            yield "memory.set", body
+        yield op, body
