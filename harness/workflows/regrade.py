@@ -14,8 +14,9 @@ from harness.store.log import Log
 from harness.workflows.results import write_results
 
 _BATCH = 100
-_WORTH_FORKING = 400
-"""Jobs. Below this, starting workers costs more than they save."""
+_MOST_WORKERS = 8
+_WORTH_FORKING = 200
+"""Jobs or trials. Below this, starting workers costs more than they save."""
 
 
 def jobs_of(log: Log, name: str) -> list[str]:
@@ -32,19 +33,25 @@ def regrade(db: Path, names: Sequence[str], *, with_results: bool) -> Iterator[R
     """The named runs' jobs, or every graded job, oldest first."""
     with Log(db) as log:
         job_ids = sorted({job_id for name in names for job_id in jobs_of(log, name)}) or log.run_ids("job")[::-1]
+        size = max(len(job_ids), 0 if names else len(log.run_ids("trial", limit=_WORTH_FORKING)))
     work = partial(_regrade_batch, db, with_results)
-    batches = [job_ids[start : start + _BATCH] for start in range(0, len(job_ids), _BATCH)]
-    if len(job_ids) < _WORTH_FORKING or (cores := os.cpu_count() or 1) == 1:
-        for batch in batches:
+    workers = min(os.cpu_count() or 1, _MOST_WORKERS, len(job_ids) - 1)
+    if workers < 2 or size < _WORTH_FORKING:
+        for batch in _batches(job_ids, _BATCH):
             yield from work(batch)
         return
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
 
-    yield from work(batches[0][:1])  # loads the grader once, for every worker to inherit
-    with ProcessPoolExecutor(min(cores, 8), get_context("fork")) as pool:
-        for results in pool.map(work, [batches[0][1:], *batches[1:]]):
+    yield from work(job_ids[:1])  # loads the grader once, for every worker to inherit
+    batches = _batches(job_ids[1:], min(_BATCH, len(job_ids) // (8 * workers) + 1))  # so that all end together
+    with ProcessPoolExecutor(workers, get_context("fork")) as pool:
+        for results in pool.map(work, batches):
             yield from results
+
+
+def _batches(job_ids: Sequence[str], size: int) -> list[Sequence[str]]:
+    return [job_ids[start : start + size] for start in range(0, len(job_ids), size)]
 
 
 def write_again(db: Path, job_id: str, folder: Path) -> list[Path]:

@@ -63,3 +63,13 @@ def test_check_fails_when_the_events_behind_a_grade_are_gone(harness, where):
 def test_an_unknown_run_is_bad_input(harness):
     harness(*SRE, "good_agent")
     assert "has no run `nothing`" in harness("regrade", "nothing", code=2).err
+
+
+def test_a_log_large_enough_for_several_processes_gives_every_job_once_and_in_order(harness):
+    Path("r.jsonl").write_text('{"op": "memory.set", "body": {"memory_key": "a/b/c", "value": "A claim."}}')
+    jobs = [harness(*SRE, "r.jsonl", "--runs", 50, "--json").json["job_id"] for _ in range(4)]
+    drop_guards()
+    sql("DELETE FROM events WHERE run_id = (SELECT max(run_id) FROM events WHERE type = 'trial.started')")
+
+    runs = harness.process("regrade", "--check", "--json", code=1).json["runs"]
+    assert [(run["job_id"], run["outcome"]) for run in runs] == [*zip(jobs, ["same"] * 3 + ["changed"], strict=True)]
