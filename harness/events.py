@@ -33,7 +33,7 @@ class Usage(Frozen):
     cache_write_tokens: int | None = None
 
     def __add__(self, other: "Usage") -> "Usage":
-        pairs = ((name, mine, getattr(other, name)) for name, mine in self)
+        pairs = ((name, mine, getattr(other, name)) for name, mine in vars(self).items())
         return Usage(**{name: None if a is None and b is None else (a or 0) + (b or 0) for name, a, b in pairs})
 
     @property
@@ -41,7 +41,7 @@ class Usage(Frozen):
         """Input and output, with cache tokens as input."""
         if self.input_tokens is None or self.output_tokens is None:
             return None
-        return sum(count or 0 for _, count in self)
+        return sum(filter(None, vars(self).values()))
 
 
 EVENT_TYPES: dict[str, type["Event"]] = {}

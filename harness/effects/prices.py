@@ -40,7 +40,7 @@ class Prices:
             if usage.total == 0:
                 continue
             price = model and (used.get(model) or self._price(model))
-            if not model or not price or usage.total is None or any((count or 0) < 0 for _, count in usage):
+            if not model or not price or usage.total is None or any(n and n < 0 for n in vars(usage).values()):
                 return Cost()
             used[model] = price
             batches.setdefault((model, _tier(price, usage)), []).append(usage)

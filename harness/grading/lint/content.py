@@ -21,7 +21,7 @@ RUNTIMES = {"npx": "Node.js", "uvx": "uv", "bunx": "Bun", "deno run": "Deno", "g
 _RUNNERS = {runner: re.compile(rf"{runner}(?<!\w{runner})\b") for runner in RUNTIMES}
 _SCRIPT_PATH = re.compile(rf"scripts/(?<![\w/-]scripts/)[\w.-]+(?:{'|'.join(map(re.escape, SCRIPT_SUFFIXES))})\b")
 _ASSET_PATH = re.compile(r"assets/(?<![\w/-]assets/)[\w.-]+\.\w+")
-_INDENTED = re.compile(r"^[^\S\n]{4,}+\S", re.MULTILINE)
+_INDENTED = re.compile(r"\n[^\S\n]{4,}+\S")
 _MOVE_DETAIL = "Move detail to files in references/, which load only when needed."
 
 
@@ -50,7 +50,7 @@ def line_budget(subject: Subject) -> Problem | None:
 
 def has_examples(subject: Subject) -> Problem | None:
     body = subject.skill.body
-    if "```" in body or "<example>" in body or _INDENTED.search(body):
+    if "```" in body or "<example>" in body or _INDENTED.search(f"\n{body}"):
         return None
     return Problem("The body has no example.", "Show one in a code block or in <example> tags.", _first_line(subject))
 
@@ -81,6 +81,9 @@ def asset_paths_exist(subject: Subject) -> Problem | None:
 
 def compatibility_prereqs(subject: Subject) -> Problem | None:
     skill = subject.skill
+    plain = skill.body.encode().lower()  # far quicker to lower than text with a single accent or emoji in it
+    if not any(runner.encode() in plain for runner in RUNTIMES):
+        return None
     body, declared = skill.body.lower(), skill.fields.get("compatibility")
     declared = declared.lower() if isinstance(declared, str) else ""
     used = {
