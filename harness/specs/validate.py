@@ -29,8 +29,9 @@ def line_of(data: Any, *path: str | int) -> int | None:
 
 def did_you_mean(word: str, known: Any) -> str:
     """A sentence that suggests the nearest known word, or lists them all."""
-    if close := get_close_matches(word.lower(), list(known), 1, 0.7):
-        return f"Did you mean `{close[0]}`?"
+    spelled = {name.lower(): name for name in known}
+    if close := get_close_matches(word.lower(), spelled, 1, 0.7):
+        return f"Did you mean `{spelled[close[0]]}`?"
     return f"Use one of: {', '.join(known)}."
 
 

@@ -11,7 +11,7 @@ from harness.grading.models.plan import Plan
 from harness.grading.models.recommendation import recommend, unfit
 from harness.grading.models.results import ModelResult, ModelsGrade, RunResult
 from harness.grading.models.runs import grade_run
-from harness.grading.models.scoring import STEP, rating, weighted_mean, whole
+from harness.grading.models.scoring import rating, weighted_mean, whole
 from harness.grading.stats.intervals import weighted_sum
 from harness.grading.testing.job import denial_warnings
 from harness.grading.trial import Trial
@@ -54,7 +54,7 @@ def _result(
     total = whole(weighted_mean(map(fmean, totals), weights)) if totals else None
     interval = tokens_interval = None
     if totals and totals[0][1:]:
-        reach = weighted_sum(totals, [weight / sum(weights) for weight in weights], STEP)
+        reach = weighted_sum(totals, [weight / sum(weights) for weight in weights], scale=100)
         interval = max(0, whole(reach.low)), min(100, whole(reach.high))
     if tokens and tokens[0][1:]:
         reach = weighted_sum(tokens, [1] * len(tokens))

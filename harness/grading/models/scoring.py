@@ -8,7 +8,6 @@ from harness.grading.checks.result import Undecidable
 from harness.grading.models.results import BehaviorResult, Rating, Shortfall
 from harness.specs.scenarios.model import Behavior
 
-STEP = 25
 _RATINGS: dict[int, Rating] = {90: "excellent", 75: "good", 50: "partial", 25: "marginal", 0: "fail"}
 
 _SENTENCES = {
@@ -45,12 +44,12 @@ def score_behavior(behavior: Behavior, answers: Mapping[str, CheckResult]) -> Be
     if fatal := shortfalls("not tried") or shortfalls("zeroed"):
         return BehaviorResult(score=0, shortfalls=tuple(fatal))
     if short := shortfalls("under the minimum"):
-        score = float(STEP)
+        score = 25.0
     else:
         short = shortfalls("criterion missed")
         score = 100 - 50 * len(short) / (len(set(behavior.criteria)) or 1)
     pitfalls = shortfalls("pitfall hit")
-    return BehaviorResult(score=score - STEP * bool(pitfalls), shortfalls=(*short, *pitfalls))
+    return BehaviorResult(score=score - 25 * bool(pitfalls), shortfalls=(*short, *pitfalls))
 
 
 def weighted_mean(values: Iterable[float], weights: Sequence[int]) -> float:

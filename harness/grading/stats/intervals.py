@@ -68,15 +68,15 @@ def pass_rate(passed: int, runs: int) -> Interval:
     return Interval(passed / runs, max(0.0, centre - reach), min(1.0, centre + reach))
 
 
-def weighted_sum(cases: Sequence[Sequence[float]], weights: Sequence[float], step: float = 0) -> Interval:
+def weighted_sum(cases: Sequence[Sequence[float]], weights: Sequence[float], scale: float = 0) -> Interval:
     """The weighted sum of one arm's means, with Welch's interval. Each case needs two runs or more.
 
-    For values on a coarse scale, each case gets one more deviation of a `step`, so equal runs are not certainty.
+    For scores from 0 to `scale`, each case gets one more deviation of half that, so equal runs are not certainty.
     """
     parts = []
     for runs, weight in zip(cases, weights, strict=True):
-        free = len(runs) - (not step)
-        parts.append((weight**2 * (_variance(runs) * (len(runs) - 1) + step**2) / free / len(runs), free))
+        free = len(runs) - (not scale)
+        parts.append((weight**2 * (_variance(runs) * (len(runs) - 1) + scale**2 / 4) / free / len(runs), free))
     noise = sum(part for part, _ in parts)
     freedom = noise**2 / sum(part**2 / free for part, free in parts) if noise else 1
     estimate = math.fsum(weight * fmean(runs) for runs, weight in zip(cases, weights, strict=True))
