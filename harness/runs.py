@@ -3,7 +3,7 @@
 import builtins
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple, TypeVar
 
 from pydantic import ValidationError
@@ -11,8 +11,11 @@ from pydantic import ValidationError
 from harness.errors import DamagedLog
 from harness.events import EVENT_TYPES, Event, JobStarted, RunFinished, SnapshotStored
 from harness.snapshot import File, Snapshot
+from harness.text import limits
 
 E = TypeVar("E", bound=Event)
+_SNAPSHOT_BYTES = limits.SNAPSHOT_BYTES + limits.FILE_BYTES
+"""With room for markers, which can be longer than their secrets. An export can name one blob under countless paths."""
 
 
 class Row(NamedTuple):
@@ -80,5 +83,11 @@ class Run:
         return ((row.seq, event) for row in self.rows if (event := row.event))
 
     def load(self, stored: SnapshotStored) -> Snapshot:
-        files = {path: File(self.blob(file.blob), file.executable, file.link) for path, file in stored.files.items()}
+        files, size, blob = {}, 0, cache(self.blob)
+        for path, file in stored.files.items():
+            files[path] = File(blob(file.blob), file.executable, file.link)
+            size += len(files[path].content)
+            if size > _SNAPSHOT_BYTES:
+                limit = limits.megabytes(limits.SNAPSHOT_BYTES)
+                raise DamagedLog(f"run {self.id} has a snapshot over the limit of {limit}", fix="Export it again.")
         return Snapshot(stored.name, files, stored.omitted)

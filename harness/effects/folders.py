@@ -171,21 +171,28 @@ def write_snapshot(snapshot: Snapshot, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     root = folder.resolve()
     links = []
-    for relative, file in sorted(snapshot.files.items(), key=lambda item: item[1].link):
-        path = root / relative
-        into_git = ".git" in relative.lower().split("/")  # a hook or a setting there would run code
-        if into_git or not is_inside(relative) or not _stays_in(root, path.parent):
-            raise BadInput(f"`{relative}` can't be written safely", source=folder, fix="Use an empty folder.")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.unlink(missing_ok=True)
-        if not file.link:
-            path.write_bytes(file.content)
-            path.chmod(0o755 if file.executable else 0o644)
-        elif file.content and b"\0" not in file.content:
-            path.symlink_to(os.fsdecode(file.content))
-            links.append(path)
-    for path in [link for link in links if not _stays_in(root, link)]:
-        path.unlink()
+    try:
+        for relative, file in sorted(snapshot.files.items(), key=lambda item: item[1].link):
+            path = root / relative
+            if not is_inside(relative) or not _stays_in(root, path.parent) or _is_gits(root, path):
+                raise BadInput(f"`{relative}` can't be written safely", source=folder, fix="Use an empty folder.")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.unlink(missing_ok=True)
+            if not file.link:
+                path.write_bytes(file.content)
+                path.chmod(0o755 if file.executable else 0o644)
+            elif file.content and b"\0" not in file.content:
+                path.symlink_to(os.fsdecode(file.content))
+                links.append(path)
+    finally:
+        for path in [link for link in links if not _stays_in(root, link)]:
+            path.unlink()
+
+
+def _is_gits(root: Path, path: Path) -> bool:
+    """Whether it lands in a `.git`, where a hook or a setting would run code."""
+    real = Path(os.path.realpath(path.parent), path.name)
+    return any(part.lower() == ".git" for part in real.relative_to(root).parts)
 
 
 def _stays_in(root: Path, path: Path) -> bool:

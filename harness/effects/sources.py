@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -133,7 +134,9 @@ class SourceFile:
         """Its bytes in pieces that end where lines do: no secret is split, and a grown file repeats its pieces."""
         left = self.size if size is None else size
         with open_file(self.path) as file:
-            while chunk := (file.read(CHUNK_BYTES) + file.readline(limits.JSON_BYTES))[:left]:
+            while chunk := (file.read(CHUNK_BYTES) + file.readline(limits.LINE_BYTES))[:left]:
+                if len(chunk) == CHUNK_BYTES + limits.LINE_BYTES:
+                    deque(self._lines(), 0)  # refuses the long line by its number, before the rest is read
                 left -= len(chunk)
                 yield chunk
 

@@ -1,6 +1,7 @@
 """The hashed form of an event, and the form in which a large payload is stored. Both are part of the log format."""
 
 import hashlib
+import re
 from collections.abc import Iterable
 from itertools import islice
 from typing import Any
@@ -14,6 +15,7 @@ _SHORT = 200
 """In an outline: the characters kept of a text, and the most bytes of any other value."""
 _KEPT_WHOLE = ("summary", "tables")
 _ARGUMENTS_KEPT = 16
+_PAST_A_FLOAT = re.compile(rb"(\d{300})\d+")
 
 
 def event_hash(previous: str, run_id: str, seq: int, ts: str, type: str, payload: str) -> str:
@@ -25,9 +27,16 @@ def blob_id(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
+def _fields(payload: bytes) -> Any:
+    try:
+        return orjson.loads(payload)
+    except orjson.JSONDecodeError:  # it reads a long integer as a float, and refuses one that no float can hold
+        return orjson.loads(_PAST_A_FLOAT.sub(rb"\1", payload))
+
+
 def outline(payload: bytes) -> dict[str, Any]:
     """What the `payload` column holds for a large payload: its blob, and enough of the rest for SQL to query."""
-    fields = orjson.loads(payload)
+    fields = _fields(payload)
     kept = _abridged(fields.items()) | {name: fields[name] for name in _KEPT_WHOLE if name in fields}
     if "input" not in kept and isinstance(arguments := fields.get("input"), dict):
         kept["input"] = _abridged(islice(arguments.items(), _ARGUMENTS_KEPT))
@@ -50,7 +59,7 @@ def outlined_blob(column: str) -> str | None:
 def is_payload(text: str) -> bool:
     """Whether text from another log can be stored: a JSON object that can't be taken for an outline."""
     try:
-        fields = orjson.loads(text)
+        fields = _fields(text.encode())
         orjson.dumps(fields)  # writing has the lower limit on depth
     except (orjson.JSONDecodeError, orjson.JSONEncodeError):
         return False

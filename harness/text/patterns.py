@@ -11,24 +11,26 @@ from harness.text import limits
 TIMED_OUT = f"the pattern took more than {limits.PATTERN_SECONDS:g} s to search"
 """The reason for an `error` that hangs on the machine's speed, and so may not repeat."""
 
-_TOKEN = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]|\{\s*(\d+)\s*(?:,\s*\d*\s*)?\}|.", re.DOTALL)
+_ITEM = r"\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]|\{\s*(\d+)\s*(?:,\s*\d*\s*)?\}|(\(\?#[^)]*\)|\s%s)|."
+# Group 2 is what may stand between a group and its repeat. In verbose mode, that includes a `#` comment.
+_TOKENS = [re.compile(_ITEM % comment, re.DOTALL) for comment in ("", r"|#[^\n]*")]
 
 
 class PatternTimeout(Exception):
     """A search was given up. Whatever rests on it is `error`, with the reason `TIMED_OUT`."""
 
 
-def _repeated(pattern: str) -> int:
+def _repeated(pattern: str, tokens: re.Pattern[str]) -> int:
     """How many items the compiler makes when it unrolls the least count of each repeat."""
     groups, last = [0], 0
-    for token in _TOKEN.finditer(pattern):
+    for token in tokens.finditer(pattern):
         if token[1]:
             added = last * max(int(token[1][:9]) - 1, 0)
             groups[-1] += added
             last += added
         elif token[0] == "(":
             groups.append(0)
-        elif not token[0].isspace():  # in verbose mode, a repeat may stand apart from its group
+        elif not token[2]:
             last = groups.pop() if token[0] == ")" and len(groups) > 1 else 1
             groups[-1] += last
     return sum(groups)
@@ -37,7 +39,7 @@ def _repeated(pattern: str) -> int:
 @lru_cache(maxsize=512)
 def compile_pattern(pattern: str, source: object = None, line: int | None = None) -> regex.Pattern[str]:
     """Raises `BadInput` for a pattern that is invalid or past the limit."""
-    if _repeated(pattern) > limits.PATTERN_REPEATS + len(pattern):
+    if max(_repeated(pattern, tokens) for tokens in _TOKENS) > limits.PATTERN_REPEATS + len(pattern):
         cause = f"the pattern repeats more than the limit of {limits.PATTERN_REPEATS:,} times"
         raise BadInput(cause, source=source, line=line, fix="Use `+` or `*` in place of a large count.")
     try:
