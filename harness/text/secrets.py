@@ -56,10 +56,10 @@ def _hints() -> list[re.Pattern[bytes]]:
     """
     endings: dict[str, list[str]] = {}
     for kind, (starts, rest) in _SHAPES.items():
-        for start in starts:
-            at = next(index for index, char in enumerate(start) if not char.islower())
-            tail = "" if kind == "private-key" else rest  # JSON spells the white space in its body another way
-            endings.setdefault(start[at], []).append(f"(?<={start[: at + 1]}){start[at + 1 :]}{tail}")
+        anchor = next(char for char in starts[0] if not char.islower())
+        around = (f"(?<={before}{anchor}){after}" for before, _, after in (s.partition(anchor) for s in starts))
+        tail = "" if kind == "private-key" else rest  # JSON spells the white space in its body another way
+        endings.setdefault(anchor, []).append(f"(?:{'|'.join(around)}){tail}")
     return [re.compile(f"{anchor}(?:{'|'.join(ends)})".encode()) for anchor, ends in endings.items()]
 
 
@@ -73,8 +73,14 @@ def _shape(starts: Iterable[str], rest: str) -> str:
 
 
 @cache
-def _secret() -> re.Pattern[str]:
-    return re.compile("|".join(_shape(*shape) for shape in _SHAPES.values()), re.ASCII)
+def _pattern(kinds: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(_shape(*_SHAPES[kind]) for kind in kinds), re.ASCII)
+
+
+def _replace_shapes(text: str, marker: Callable[[str], str]) -> str:
+    """Only the kinds whose start is in the text are searched for: a pattern for all is slow to compile and to run."""
+    kinds = tuple(kind for kind, (starts, _) in _SHAPES.items() if any(map(text.__contains__, starts)))
+    return _pattern(kinds).sub(lambda found: marker(found[0]), text) if kinds else text
 
 
 def _kind(secret: str) -> str | None:
@@ -88,7 +94,7 @@ def _marker(secret: str) -> str:
 
 def mask_shapes(text: str) -> str:
     """The text with every well-known key shape replaced by its marker."""
-    return _secret().sub(lambda found: _marker(found[0]), text)
+    return _replace_shapes(text, _marker)
 
 
 def specimens(text: str) -> list[str]:
@@ -137,7 +143,7 @@ class Masker:
         return marker
 
     def mask(self, text: str) -> str:
-        text = _secret().sub(lambda found: self._hide(found[0]), text)
+        text = _replace_shapes(text, self._hide)
         for value in self._credentials:
             if value in text:
                 text = text.replace(value, self._hide(value))
