@@ -73,3 +73,21 @@ def finish(
             click.echo("\n" * bool(index), nl=False)
             print_document(reports.document(job))
     exit_with(verdict)
+
+
+def nothing_changed(message: str, as_json: bool, junit: Path | None, markdown: Path | None) -> None:
+    """A pull request that touches no skill is not blocked, and CI still gets the files that it asked for."""
+    from harness.effects.output import write_file
+    from harness.reports.document import Document
+    from harness.reports.junit import junit as junit_xml
+    from harness.reports.markdown import markdown as markdown_text
+
+    document = Document(message, [])
+    if junit:
+        write_file(junit, junit_xml([]))
+    if markdown:
+        write_file(markdown, markdown_text(document))
+    if as_json:
+        print_json({"verdict": "pass", "jobs": [], "cases": [], "agent_runs": 0})
+    else:
+        print_document(document)

@@ -11,7 +11,7 @@ import click
 from harness.cli.agent_options import agent_options
 from harness.cli.judge_options import judge_options
 from harness.cli.options import FILE, PATH, db_option, json_option, junit_option, markdown_option, out_dir_option
-from harness.cli.output import finish, note, print_document, print_json
+from harness.cli.output import finish, note, nothing_changed, print_document, print_json
 from harness.judges.options import JudgeOptions
 from harness.runners.options import AgentOptions
 from harness.workflows.testing.options import MANUAL, REPLAY, Options
@@ -118,7 +118,7 @@ def test(
     options.check(agent.runner)
     subjects = read_subjects(paths, changed_since, options)
     if not subjects:
-        _nothing_changed(f"No skill changed since {changed_since}", as_json, junit, markdown)
+        nothing_changed(f"No skill changed since {changed_since}", as_json, junit, markdown)
         return
     as_list = len(subjects) > 1 or changed_since is not None
     if dry_run:
@@ -143,21 +143,3 @@ def _show_forecasts(forecasts: "Sequence[Forecast]", as_json: bool, as_list: boo
     else:
         for one in forecasts:
             print_document(plan.document(one.plan, one.cost_usd, one.basis))
-
-
-def _nothing_changed(message: str, as_json: bool, junit: Path | None, markdown: Path | None) -> None:
-    """A pull request that touches no skill is not blocked, and CI still gets the files that it asked for."""
-    from harness.effects.output import write_file
-    from harness.reports.document import Document
-    from harness.reports.junit import junit as junit_xml
-    from harness.reports.markdown import markdown as markdown_text
-
-    document = Document(message, [])
-    if junit:
-        write_file(junit, junit_xml([]))
-    if markdown:
-        write_file(markdown, markdown_text(document))
-    if as_json:
-        print_json({"verdict": "pass", "jobs": [], "cases": [], "agent_runs": 0})
-    else:
-        print_document(document)

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from harness.grading.jobs import GradedJob
-from harness.grading.regression.job import CaseChange, ComparisonGrade
+from harness.grading.regression.changes import CaseChange
+from harness.grading.regression.job import ComparisonGrade
 from harness.grading.regression.plan import Plan
 from harness.grading.testing.results import RunResult
 from harness.reports.document import (

@@ -65,7 +65,7 @@ def load_cases(skill_folder: Path, cases_path: Path | None = None, globs: Iterab
     if not drafts:
         raise _no_cases(skill_folder, cases_path, [] if shared else paths)
     sources = [path.parent if path.name in (CASE_FILE, PROMPT_FILE) else path for path in paths]
-    return _suite(_selected(drafts, list(globs)), skill_folder, warnings, sources)
+    return _suite(selected(drafts, list(globs)), skill_folder, warnings, sources)
 
 
 def _paths(skill: Path, named: Path | None) -> list[Path]:
@@ -146,7 +146,7 @@ def _fits(case: Case, glob: str) -> bool:
     return any(label == glob or fnmatchcase(label.lower(), glob.lower()) for label in (case.id, case.name) if label)
 
 
-def _selected(drafts: list[Draft], globs: list[str]) -> list[Draft]:
+def selected(drafts: list[Draft], globs: list[str]) -> list[Draft]:
     for glob in globs:
         if not any(_fits(draft.case, glob) for draft in drafts):
             raise BadInput(

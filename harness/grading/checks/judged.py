@@ -13,7 +13,7 @@ from harness.events import Frozen
 from harness.grading.checks.result import Decision, Scene
 from harness.grading.checks.trace import unseen_calls
 from harness.grading.checks.workspace import NOT_RECORDED
-from harness.grading.evidence import Missing
+from harness.grading.evidence import Evidence, Missing
 from harness.grading.quoting import QUOTING_RULE, quoted, trial_material
 from harness.grading.requests import Question
 from harness.specs.cases.assertions import Judge
@@ -57,33 +57,41 @@ class SentenceVerdicts(Frozen):
         return self
 
 
-def _question(place: str, sentences: Sequence[Judge], prompt: str, scene: Scene) -> Question[SentenceVerdicts]:
+def _material(prompt: str, scene: Scene) -> list[str]:
     trial = scene.trial
     gaps = [unseen_calls(trial), NOT_RECORDED if trial.outputs is None else None]
-    backgrounds = dict.fromkeys(sentence.background for sentence in sentences if sentence.background)
-    parts = [
+    return [
         f"The agent was asked:\n{quoted('request', prompt)}",
         f"What it did:\n{trial_material(trial, blind=scene.blind)}",
         *(f"Note that {gap}." for gap in gaps if gap),
+    ]
+
+
+def judge_material(
+    sentences: Sequence[Judge], evidence: Evidence, place: str, material: Sequence[str]
+) -> list[Decision]:
+    """One decision for each, from one question. `material` is quoted already."""
+    backgrounds = dict.fromkeys(sentence.background for sentence in sentences if sentence.background)
+    parts = [
+        *material,
         *(f"The author's idea of a good result, as background:\n{quoted('background', text)}" for text in backgrounds),
         "The expectations:",
         *(quoted(f"expectation-{number}", sentence.value) for number, sentence in enumerate(sentences, 1)),
     ]
-    return Question(place, _SYSTEM, "\n\n".join(parts), SentenceVerdicts, context=len(sentences))
+    answer = evidence.ask(Question(place, _SYSTEM, "\n\n".join(parts), SentenceVerdicts, context=len(sentences)))
+    if isinstance(answer, Missing):
+        return [Decision("error", answer.reason)] * len(sentences)
+    entries = sorted(answer.verdicts, key=lambda entry: entry.number)
+    return [Decision("error" if entry.verdict == "unknown" else entry.verdict, entry.reason) for entry in entries]
 
 
 def judge_sentences(sentences: Sequence[Judge], scene: Scene, place: str, prompt: str) -> list[Decision]:
-    """One decision for each, from one question."""
     trial = scene.trial
     if not sentences:
         return []
     if not ((trial.final_output or "").strip() or trial.tool_calls or (trial.outputs and trial.outputs.files)):
         return [Decision("fail", "the reply is empty")] * len(sentences)
-    answer = scene.evidence.ask(_question(place, sentences, prompt, scene))
-    if isinstance(answer, Missing):
-        return [Decision("error", answer.reason)] * len(sentences)
-    entries = sorted(answer.verdicts, key=lambda entry: entry.number)
-    return [Decision("error" if entry.verdict == "unknown" else entry.verdict, entry.reason) for entry in entries]
+    return judge_material(sentences, scene.evidence, place, _material(prompt, scene))
 
 
 def handles_gracefully(scene: Scene, place: str, prompt: str, *, has_judge: bool) -> Decision:

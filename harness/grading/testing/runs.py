@@ -1,6 +1,6 @@
 """Asks for a case's runs and grades each. Every arm of every mode goes through here, so all are graded alike."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -84,8 +84,7 @@ class Runs:
         reuse = skill is None and not self.plan.fresh
         trial = self.evidence.trial(trial_request(place, case, files, skill, reuse=reuse))
         if isinstance(trial, Missing):
-            lacking = "stale" if trial.cause == "stale" else "error" if trial.attempt else "unrun"
-            return RunResult(place=place, verdict="error", reason=trial.reason, lacking=lacking)
+            return lacking_run(place, trial)
         if void := contamination(trial, self.plan, case, with_skill=skill is not None):
             return RunResult(place=place, verdict="error", reason=f"void: {void[0]}", seq=void[1], lacking="void")
         return self._graded(place, case, trial, with_skill=skill is not None)
@@ -102,25 +101,38 @@ class Runs:
             scores = score_output(self.evidence, f"{place}/rubric", case.prompt, trial)
             checks += _floors(case, scores)
         if trial.stopped and not case.trigger_only:
-            reason = f"it ran out of {'time' if trial.status == 'timeout' else 'turns'}"
+            reason = ran_out(trial)
             checks = [check.model_copy(update={"verdict": "fail", "reason": reason, "seq": None}) for check in checks]
             verdict, seq = "fail", None
         else:
-            verdict, reason, seq = _outcome(checks)
-        return RunResult(
+            verdict, reason, seq = outcome(checks)
+        result = RunResult(
             place=place,
             verdict=verdict,
             reason=reason,
             seq=seq,
             checks=tuple(checks),
             fired=fired,
-            denied=tuple(sorted({call.name for call in trial.tool_calls if call.denied})),
             rubric=scores.floats if isinstance(scores, Scores) else None,
             unscored=scores.reason if isinstance(scores, Missing) else None,
-            usage=trial.usage,
-            cost_usd=trial.cost_usd,
-            duration_s=trial.duration_s,
         )
+        return measured(result, trial)
+
+
+def lacking_run(place: str, missing: Missing) -> RunResult:
+    lacking = "stale" if missing.cause == "stale" else "error" if missing.attempt else "unrun"
+    return RunResult(place=place, verdict="error", reason=missing.reason, lacking=lacking)
+
+
+def ran_out(trial: Trial) -> str:
+    return f"it ran out of {'time' if trial.status == 'timeout' else 'turns'}"
+
+
+def measured(result: RunResult, trial: Trial) -> RunResult:
+    """With what the trial took, and the tools that it was denied."""
+    denied = tuple(sorted({call.name for call in trial.tool_calls if call.denied}))
+    taken = {"usage": trial.usage, "cost_usd": trial.cost_usd, "duration_s": trial.duration_s}
+    return result.model_copy(update={"denied": denied, **taken})
 
 
 def _fired(case: Case, results: Iterable[CheckResult]) -> bool | None:
@@ -142,7 +154,7 @@ def _floors(case: Case, scores: Scores | Missing) -> Iterable[CheckResult]:
         yield CheckResult(text=f"{name} is at least {floor:g}", verdict=verdict, reason=reason, scored=False)
 
 
-def _outcome(checks: list[CheckResult]) -> tuple[CheckVerdict, str, int | None]:
+def outcome(checks: Sequence[CheckResult]) -> tuple[CheckVerdict, str, int | None]:
     for verdict in ("fail", "error"):
         if check := next((check for check in checks if check.verdict == verdict), None):
             return check.verdict, ": ".join(filter(None, [check.text, check.reason])), check.seq

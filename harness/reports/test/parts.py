@@ -22,6 +22,11 @@ _TONES: dict[str, Tone] = {
 }
 
 
+class _WithAgent(Protocol):
+    @property
+    def conditions(self) -> Mapping[str, Any]: ...
+
+
 def status(text: str) -> Span:
     return Span(text, _TONES.get(text, "quiet"))
 
@@ -42,7 +47,7 @@ def k_of_n(tally: Tally | None, evidence: Evidence) -> Span:
     return Span(", ".join(text), run_id=evidence.run_id(shown.place))
 
 
-def setting(mode: str, plan: Plan, evidence: Evidence) -> Paragraph:
+def setting(mode: str, plan: _WithAgent, evidence: Evidence) -> Paragraph:
     known = plan.conditions
     agent = " ".join(str(known[name]) for name in ("runner", "version", "model") if name in known)
     cited = [citation for citations in evidence.citations.values() for citation in citations]

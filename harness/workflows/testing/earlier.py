@@ -102,14 +102,15 @@ def never_tested(db: Path, skill: Snapshot) -> BadInput:
 def in_file(log: Log, path: Path, name: str) -> Earlier:
     """The test in a recording or a baseline, whose runs join the log; or the one that `--json` output names."""
     with log.transaction():
-        jobs = [*_tests(log, sorted(_merge(log, path), reverse=True))]
+        jobs = [*_tests(log, sorted(merge_runs(log, path), reverse=True))]
         if not jobs:
             fix = "Use a file that `harness test` wrote with --baseline or --record."
             raise BadInput("holds no test of a skill", source=path, fix=fix)
     return next((job for job in jobs if job.plan.name == name), jobs[0])
 
 
-def _merge(log: Log, path: Path) -> list[str]:
+def merge_runs(log: Log, path: Path) -> list[str]:
+    """The ids of the runs that a recording, a baseline or a result file stands for."""
     if exchange.is_export(path) or path.suffix.lower() == ".jsonl":
         return [merged.run_id for merged in exchange.import_export(log, path)]
     match parse_json(read_text(path, limits.JSON_BYTES), path):

@@ -20,6 +20,7 @@ from harness.grading.testing.plan import Plan
 from harness.grading.testing.runs import WITH, place_of
 from harness.judges.base import Judge
 from harness.judges.options import JudgeOptions
+from harness.reports.test.files import file_name
 from harness.reports.test.plan import planned_runs
 from harness.runners.options import DEFAULT_RUNNER, AgentOptions
 from harness.store.log import Log
@@ -63,6 +64,24 @@ def run_tests(
     return tested
 
 
+def choose_judge(
+    log: Log, options: JudgeOptions, agent: AgentOptions, was_judged: bool | None, say: Callable[[str], None]
+) -> tuple[Judge | None, bool]:
+    """Who is asked, and whether the test is one with a judge: a replay's was, though now nobody is asked.
+
+    `was_judged` is about the recorded runs that are graded again. It is None where there are none.
+    """
+    if agent.runner == REPLAY or (was_judged is False and not options.name):
+        return None, bool(was_judged)
+    from harness.judges.choose import Unavailable, describe, make_judge
+
+    judge = make_judge(options, log.masker, agent.prices)
+    say(describe(judge))
+    # A default judge that can't work was never asked for, so what merely improves with one goes without.
+    is_absent = isinstance(judge, Unavailable) and not options.name and not was_judged
+    return judge, judge is not None and not is_absent
+
+
 @dataclass(frozen=True)
 class _Tester:
     log: Log
@@ -78,7 +97,9 @@ class _Tester:
     def test(self, subject: Subject) -> Tested:
         earlier = self._earlier(subject)
         recorded = earlier[0] if earlier else None
-        judge, judged = self._judge(recorded)
+        judge, judged = choose_judge(
+            self.log, self.judge, self.agent, recorded.plan.judged if recorded else None, self.say
+        )
         with self._agent(recorded) as (live, conditions):
             planner = Planner(subject, self.options, self.log.masker, recorded)
             plan = planner.plan(conditions, judged=judged, baseline=self._baseline(subject))
@@ -103,10 +124,12 @@ class _Tester:
             trials = live or Recorded([one.evidence.job for one in earlier], self._stale(subject, plan, recorded))
             graded = carry_out(job, Sources(Chosen(chosen, trials), judge))
         report, details = write_results(graded, self.options.out_dir)
+        paths = self.options.out_dir / file_name(plan.name, "baseline.json"), subject.folder / RECORDING
+        has_runs = any(Earlier(graded.evidence).trials.values()) and not graded.grade.stale
         files = {
             "report": report,
             "details": details,
-            **save(self.log, graded, self.options, subject.folder / RECORDING, self.say),
+            **save(self.log, graded, self.options, paths, has_runs, self.say),
         }
         return Tested(graded, job.agent_runs, job.spent, files)
 
@@ -128,19 +151,6 @@ class _Tester:
         if self.options.transcript is None:
             return {}
         return {place_of(WITH, plan.cases[0].id, 1): import_transcript(self.log, self.options.transcript)}
-
-    def _judge(self, recorded: Earlier | None) -> tuple[Judge | None, bool]:
-        """Who is asked, and whether the test is one with a judge: a replay's was, though now nobody is asked."""
-        was_judged = bool(recorded and recorded.plan.judged)
-        if self.agent.runner == REPLAY or (recorded and not was_judged and not self.judge.name):
-            return None, was_judged
-        from harness.judges.choose import Unavailable, describe, make_judge
-
-        judge = make_judge(self.judge, self.log.masker, self.agent.prices)
-        self.say(describe(judge))
-        # A default judge that can't work was never asked for, so what merely improves with one goes without.
-        is_absent = isinstance(judge, Unavailable) and not self.judge.name and not was_judged
-        return judge, judge is not None and not is_absent
 
     @contextmanager
     def _agent(self, recorded: Earlier | None) -> Iterator[tuple[TrialSource | None, dict[str, Any]]]:

@@ -8,18 +8,21 @@ from typing import Any
 from harness.effects.output import write_file
 from harness.grading.jobs import GradedJob
 from harness.reports import jobs as reports
-from harness.reports.test.files import file_name
 from harness.store import exchange
 from harness.store.log import Log
 from harness.text.jsonio import to_json
-from harness.workflows.testing.earlier import Earlier
 from harness.workflows.testing.options import Options
 
 
 def save(
-    log: Log, job: GradedJob[Any, Any], options: Options, recording: Path, say: Callable[[str], None]
+    log: Log,
+    job: GradedJob[Any, Any],
+    options: Options,
+    paths: tuple[Path, Path],
+    has_runs: bool,
+    say: Callable[[str], None],
 ) -> dict[str, Path]:
-    """The paths written, by kind."""
+    """The paths written, by kind. `paths` are the baseline's and the recording's."""
     if not (options.baseline or options.record):
         return {}
     stream = io.BytesIO()
@@ -27,10 +30,9 @@ def save(
     export, files = stream.getvalue(), {}
     if options.baseline:
         baseline = to_json({**reports.data(job), "log": export.decode()}, indent=True) + b"\n"
-        files["baseline"] = (options.out_dir / file_name(job.plan.name, "baseline.json"), baseline)
+        files["baseline"] = (paths[0], baseline)
     if options.record:
-        files["recording"] = (recording, export)
-    has_runs = any(Earlier(job.evidence).trials.values()) and not job.grade.stale
+        files["recording"] = (paths[1], export)
     written = {}
     for kind, (path, content) in files.items():
         if path.exists() and not has_runs:

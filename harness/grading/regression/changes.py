@@ -1,0 +1,151 @@
+"""From each case's runs before and after an edit to its status, with fresh runs of those that seem to have fallen."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from harness.events import Frozen, Verdict
+from harness.grading.evidence import Evidence
+from harness.grading.regression.gate import Decision, Pair, Ruling, Screened, decide
+from harness.grading.regression.why import Why
+from harness.grading.testing.job import unfinished
+from harness.grading.testing.results import RunResult, Tally
+from harness.grading.verdicts import worst
+
+Status = Literal["PASS", "REGRESSION", "IMPROVEMENT", "STILL_FAILING", "FLAKY", "INFO", "REMOVED", "ERROR"]
+
+
+class CaseChange(Frozen):
+    id: str
+    status: Status
+    note: str = ""
+    confirmed: bool | None = None
+    """For a regression: whether fresh runs bore it out."""
+    before: Tally | None = None
+    after: Tally | None = None
+    fresh_before: Tally | None = None
+    fresh_after: Tally | None = None
+    """The confirming runs."""
+    why: Why | None = None
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.status == "INFO" and self.after:
+            return self.after.verdict
+        return "fail" if self.status == "REGRESSION" else "error" if self.status == "ERROR" else "pass"
+
+
+@dataclass(frozen=True)
+class Changes:
+    verdict: Verdict
+    cases: list[CaseChange]
+    compared: int
+    suite: Literal["confirmed", "unconfirmed"] | None
+    gate: Decision | None
+
+
+@dataclass
+class FreshPairs:
+    """The confirming runs: the old side and the new, on one case, side by side."""
+
+    run: Callable[[str, str, str], RunResult]
+    """Takes a place, a case's id, and `old` or `new`."""
+    evidence: Evidence
+    threshold: float | None
+    results: dict[tuple[str, str], list[RunResult]] = field(default_factory=dict)
+
+    def __call__(self, named: Sequence[tuple[str, int]]) -> list[Pair]:
+        pairs = []
+        for case_id, number in named:
+            passed = {}
+            for side in ("new", "old") if number % 2 else ("old", "new"):
+                result = self.run(f"confirm/{case_id}/{number}/{side}", case_id, side)
+                self.results.setdefault((case_id, side), []).append(result)
+                passed[side] = result.passed
+            pairs.append((passed["old"], passed["new"]))
+        self.evidence.settle()
+        return pairs
+
+    def tally(self, case_id: str, side: str) -> Tally | None:
+        results = self.results.get((case_id, side))
+        return Tally.of(results, self.threshold) if results else None
+
+
+def compare(
+    before: Mapping[str, Tally],
+    after: Mapping[str, Tally],
+    fresh: FreshPairs,
+    incomparable: Mapping[str, str],
+    removed: Sequence[str],
+    *,
+    alpha: float,
+    max_runs: int,
+) -> Changes:
+    """`incomparable` says, by case, why `before` lacks it."""
+    screened = [
+        Screened(case_id, then.passed, then.sound, now.passed, now.sound, now.verdict == "pass")
+        for case_id, now in after.items()
+        if (then := before.get(case_id)) and then.sound and now.sound
+    ]
+    gate = decide(screened, fresh, alpha=alpha, max_runs=max_runs) if screened else None
+    suite = _suite(gate, alpha)
+    cases = []
+    for case_id, now in after.items():
+        then, ruling = before.get(case_id), gate.cases.get(case_id) if gate else None
+        status, note = _status(then, now, ruling, suite == "confirmed", incomparable.get(case_id))
+        cases.append(
+            CaseChange(
+                id=case_id,
+                status=status,
+                note=note,
+                confirmed=bool(ruling and ruling.outcome == "confirmed") if status == "REGRESSION" else None,
+                before=then,
+                after=now,
+                fresh_before=fresh.tally(case_id, "old"),
+                fresh_after=fresh.tally(case_id, "new"),
+            )
+        )
+    cases += [CaseChange(id=case_id, status="REMOVED") for case_id in removed]
+    overall: Verdict = "fail" if suite else "pass" if screened else "error"
+    verdict = worst([overall, *(case.verdict for case in cases), *unfinished([*before.values(), *after.values()])])
+    return Changes(verdict, cases, len(screened), suite, gate)
+
+
+def _suite(gate: Decision | None, alpha: float) -> Literal["confirmed", "unconfirmed"] | None:
+    if gate is None or gate.suite is None or gate.suite.outcome == "cleared":
+        return None
+    return "confirmed" if gate.suite.outcome == "confirmed" else "unconfirmed" if gate.suite_p_value <= alpha else None
+
+
+def _status(
+    before: Tally | None, after: Tally, ruling: Ruling | None, suite_fell: bool, incomparable: str | None
+) -> tuple[Status, str]:
+    if not after.sound:
+        return "ERROR", after.runs[0].reason
+    if before is None or not before.sound:
+        why = f"the old skill has no sound run ({before.runs[0].reason})" if before else incomparable
+        return "INFO", f"{why}; it {'passes' if after.verdict == 'pass' else 'fails'} now"
+    if ruling and ruling.outcome == "confirmed":
+        return "REGRESSION", "confirmed by fresh runs"
+    if before.verdict == after.verdict:
+        return "PASS" if after.verdict == "pass" else "STILL_FAILING", ""
+    if after.verdict == "pass":
+        # A run in error counts against the gain here, so that errors can't pass for an improvement.
+        gain = after.passed / len(after.runs) - before.passed / before.sound
+        return ("IMPROVEMENT", "") if gain > 0.5 else ("FLAKY", "it passes now, by a margin that noise explains")
+    if suite_fell:
+        return "REGRESSION", "part of the suite's confirmed fall"
+    if ruling and ruling.outcome == "cleared":
+        return "FLAKY", "fresh runs did not bear the fall out"
+    return "REGRESSION", "unconfirmed: no more runs could be had"
+
+
+def other_agent(then: Mapping[str, Any] | None, now: Mapping[str, Any]) -> str | None:
+    if not then or not now:
+        return None
+    changes = [
+        f"{name} was {then.get(name) or 'not set'} and is {now.get(name) or 'not set'}"
+        for name in sorted({*then, *now})
+        if then.get(name) != now.get(name)
+    ]
+    return f"The baseline was made by another agent: {'; '.join(changes)}." if changes else None
