@@ -1,4 +1,4 @@
-"""Where the briefs, example skills and replays that ship with the product are."""
+"""Where the briefs, example skills, chains and replays that ship with the product are."""
 
 from pathlib import Path
 
@@ -7,4 +7,5 @@ _ROOT = _PACKAGE if (_PACKAGE / "tasks").is_dir() else _PACKAGE.parent  # a whee
 
 TASKS = _ROOT / "tasks"
 SKILLS = TASKS / "skills"
+CHAINS = TASKS / "chains"
 REPLAYS = _ROOT / "replays"

@@ -51,7 +51,7 @@ def load_cases(skill_folder: Path, cases_path: Path | None = None, globs: Iterab
     paths = _paths(skill_folder, cases_path)
     shared = not paths and cases_path is None and plugin is not None
     paths = case_files.in_skill(plugin) if plugin and shared else paths
-    subject = Subject(skill_name(skill_folder), _plugin_name(plugin))
+    subject = Subject(skill_name(skill_folder), plugin_name(plugin))
     drafts: list[Draft] = []
     warnings = []
     for path in paths:
@@ -81,7 +81,7 @@ def _no_cases(skill: Path, named: Path | None, read: Sequence[Path]) -> BadInput
     return NoCases("has no cases: there is no tests/test-cases.yaml, and none in evals/", source=skill, fix=fix)
 
 
-def _plugin_name(plugin: Path | None) -> str | None:
+def plugin_name(plugin: Path | None) -> str | None:
     if plugin is None:
         return None
     manifest = parse_json(read_text(plugin / case_files.PLUGIN_MANIFEST), plugin / case_files.PLUGIN_MANIFEST)
@@ -120,7 +120,7 @@ def _is_for_a_sibling(case: Case, skill: Path) -> bool:
         for c in case.checks
         if c.type == "tool_used" and c.args["value"] == "Skill" and "input" in c.args
     ]
-    here, plugin = skill.resolve(), _plugin_name(case_files.plugin_of(skill))
+    here, plugin = skill.resolve(), plugin_name(case_files.plugin_of(skill))
     siblings = [
         Subject(path.parent.name, plugin) for path in here.parent.glob(f"*/{SKILL_FILE}") if path.parent != here
     ]
