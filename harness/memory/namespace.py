@@ -105,7 +105,7 @@ class Namespace:
     def _list(self, body: Body) -> Body:
         keys = sorted(key for key in self.rows if key.startswith(body.get("prefix") or ""))
         start = body.get("offset") or 0
-        end = start + (body.get("limit") or PAGE)
+        end = start + _limit(body)
         entries = [_shown(self.rows[key]) for key in keys[start:end]]
         if fields := body.get("fields"):
             entries = [{name: entry[name] for name in fields if name in entry} for entry in entries]
@@ -146,7 +146,7 @@ class Namespace:
         return {"memory_key": key, **self._put(records, key, body["fields"], body)}
 
     def _query_records(self, body: Body) -> Body:
-        records = list(self.records[body["schema_name"]].values())[: body.get("limit") or PAGE]
+        records = list(self.records[body["schema_name"]].values())[: _limit(body)]
         return {"rows": [{"memory_key": record.key, "fields": record.value} for record in records]}
 
     # Working memory
@@ -176,7 +176,7 @@ class Namespace:
         return {"found": block is not None, "content": block.value if block else None}
 
     def _render(self, body: Body) -> Body:
-        keys = [key for key in body.get("block_keys") or self.blocks if key in self.blocks][: body.get("limit") or PAGE]
+        keys = [key for key in body.get("block_keys") or self.blocks if key in self.blocks][: _limit(body)]
         blocks = [{"block_key": key, "content": self.blocks[key].value} for key in keys]
         return {"blocks": blocks, "block_count": len(blocks)}
 
@@ -256,3 +256,7 @@ def _check_record(schema: Body, cells: Body) -> None:
         allowed, value = declared[name].get("enum_values"), cell and cell.get("value")
         if allowed and cell and value is not None and value not in allowed:
             raise Refused(f"`{name}` must be one of its `enum_values`")
+
+
+def _limit(body: dict[str, Any]) -> int:
+    return int(body.get("limit") or PAGE)

@@ -27,7 +27,8 @@ def check(schema: Schema, value: Any, name: str = "body") -> None:
     kind = schema.get("type")
     if kind is None:
         return
-    if type(value) is not _TYPES[kind]:
+    is_whole = kind == "integer" and type(value) is float and value.is_integer()  # JSON Schema counts 12.0 as one
+    if type(value) is not _TYPES[kind] and not is_whole:
         raise Refused(f"`{name}` must be of type {kind}")
     if kind == "object":
         _check_object(schema, value)

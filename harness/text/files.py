@@ -23,9 +23,9 @@ def read_bytes(path: Path, limit: int = limits.TEXT_BYTES) -> bytes:
 
 
 def decode(data: bytes, source: object, first_line: int = 1) -> str:
-    """UTF-8 as text, without a BOM and with CRLF as LF."""
+    """UTF-8 as text, without a BOM and with every line end as LF."""
     try:
-        return data.decode("utf-8-sig").replace("\r\n", "\n")
+        return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
         line = first_line + data.count(b"\n", 0, error.start)
         raise BadInput(

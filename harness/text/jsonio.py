@@ -11,7 +11,7 @@ from typing import IO, Any
 import orjson
 
 from harness.errors import BadInput
-from harness.text import limits
+from harness.text import limits, slips
 from harness.text.files import decode
 from harness.text.safe import well_formed
 
@@ -49,7 +49,7 @@ def parse_json(text: str, source: object = None, first_line: int = 1) -> Any:
             f"is not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}",
             source=source,
             line=first_line + min(error.lineno - 1, text.rstrip().count("\n")),
-            fix="Mend the line or remove it.",
+            fix=slips.likely_fix(text, error.lineno - 1, slips.JSON) or "Mend the line or remove it.",
         ) from error
     except RecursionError:
         cause = f"is nested deeper than the limit of {limits.NESTING} levels"
@@ -70,6 +70,8 @@ def numbered_lines(stream: IO[bytes], source: object, limit: int = limits.LINE_B
 
 
 def parse_line(line: bytes, source: object, number: int) -> Any:
+    if b"}\r{" in line:  # a string can't hold this
+        raise BadInput("has CR alone as its line end", source=source, line=number, fix="Save it with LF or CRLF.")
     return parse_json(decode(line, source, number), source, number)
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import yaml
 
 from harness.errors import BadInput
-from harness.text import limits
+from harness.text import limits, slips
 
 _Parser = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
@@ -137,6 +137,7 @@ def parse_yaml(
         raise BadInput(error.cause, source=source, line=error.line, fix="Quote or simplify that value.") from None
     except yaml.MarkedYAMLError as error:
         line = first_line + error.problem_mark.line if error.problem_mark else None
+        fix = slips.likely_fix(text, (line or first_line) - first_line, slips.YAML) or fix
         start = f", {error.context} from line {first_line + error.context_mark.line}" if error.context_mark else ""
         raise BadInput(f"is not valid YAML: {error.problem}{start}", source=source, line=line, fix=fix) from error
     except yaml.YAMLError as error:

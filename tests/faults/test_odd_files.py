@@ -1,9 +1,16 @@
 """Files that fuzzing and odd ways of saving turned up, each with its right result."""
 
+from pathlib import Path
+
+import pytest
+
+from tests.audit.recordings import op, put
 from tests.runners.commands import suite
 from tests.soak import samples
-from tests.soak.readers import written
+from tests.soak.readers import AROUND, written
 from tests.transcripts import claude
+
+REPLAY = ("run", "--task", "brief.md", "--runner", "replay", "--replay", "replay.jsonl", "--json")
 
 
 def test_a_transcript_that_is_cut_off_makes_its_case_an_error(harness):
@@ -24,3 +31,37 @@ def test_an_integer_that_no_float_can_hold_is_kept_exported_and_imported(harness
 
     assert harness("log", "show", "last", "--json", "--db", "copy.db").json["tool_calls"][0]["input"]["n"] == 7**900
     harness("log", "verify", "--db", "copy.db", code=0)
+
+
+def test_a_brief_with_cr_line_ends_reads_as_with_lf(harness):
+    written(AROUND)
+    clean = harness(*REPLAY).json["grade"]
+    written({"brief.md": Path("brief.md").read_text().replace("\n", "\r")})
+
+    assert harness(*REPLAY).json["grade"] == clean
+
+
+@pytest.mark.parametrize(("limit", "refused"), [(2.0, 0), (2.5, 1)])
+def test_a_whole_number_may_be_written_with_a_point(harness, limit, refused):
+    written(AROUND | {"replay.jsonl": [put("sre/a"), op("memory.list", limit=limit)]})
+
+    assert len(harness(*REPLAY).json["grade"]["refused"]) == refused
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "fix"),
+    [
+        ("replay.jsonl", '```json\n{"op": "memory.list", "body": {}}\n```\n', "code fence"),
+        ("replay.jsonl", '// By hand\n{"op": "memory.list", "body": {}}\n', "Remove the comment"),
+        ("replay.jsonl", '{"op": "memory.list", "body": {},}\n', "Remove the comma"),
+        ("replay.jsonl", "{“op”: “memory.list”}\n", "straight double quotes"),
+        ("replay.jsonl", '[\n{"op": "memory.list", "body": {}}\n]\n', "no array"),
+        ("replay.jsonl", '{"op": "memory.list", "body": {}}\r' * 2, "LF or CRLF"),
+        ("brief.md", "---\ntask: a\nexpect:\n\trows: 1\n---\nGo.", "not tabs"),
+        ("brief.md", "---\ntask:\xa0a\nagent: b\n---\nGo.", "no-break space"),
+    ],
+)
+def test_a_common_slip_is_named(harness, name, text, fix):
+    written(AROUND | {name: text})
+
+    assert fix in harness(*REPLAY, code=2).err
