@@ -62,7 +62,7 @@ def test_a_file_of_four_gigabytes(refusal, name, command, limit):
         ("cases.yaml", ALIASES, DRY_RUN, "200,000 values"),
         ("brief.md", f"---\n{ALIASES}---\nGo.", REPLAY, "200,000 values"),
         *(
-            ("cases.yaml", case(assertions=[{"type": "regex", "value": pattern}]), DRY_RUN, "10,000 times")
+            ("cases.yaml", case(assertions=[{"type": "regex", "value": pattern}]), DRY_RUN, "100,000 times")
             for pattern in ("((a{999}){999}){999}", "(?x)((a{999}) #\n{999}) #\n{999}", "(a{999})(?#){999}")
         ),
     ],
