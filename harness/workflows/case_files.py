@@ -14,7 +14,7 @@ from harness.specs.skill import SKILL_FILE
 PLUGIN_MANIFEST = ".claude-plugin/plugin.json"
 _FOLDERS = ("tests", "evals", ".skill-lab", ".sklab")
 _KNOWN_NAME = re.compile(
-    r"(test[-_]cases\.ya?ml|triggers\.ya?ml|evals\.json|(eval[-_](set|queries)|trigger(s|ing|[-_](evals?|queries|set)))\.json)",
+    r"(test[-_]cases|evals|eval[-_](set|queries)|trigger(s|ing|[-_](evals?|queries|set|tests)))\.(json|ya?ml)",
     re.IGNORECASE,
 )
 _NOT_CASES = {"results", "mocks", "node_modules", "graders", "files", "fixtures"}
@@ -70,6 +70,13 @@ def _project(folder: Path) -> Path:
     return _above(here, ".git") or plugin_of(here) or holder
 
 
+def _find(source: str, bases: list[Path], skill: Path) -> Path | None:
+    """A path may also start above the skill, as from the top of its repository, if it leads back into the skill."""
+    here = skill.resolve()
+    from_above = [up / source for up in here.parents if (up / source).is_relative_to(here)]
+    return next(filter(os.path.exists, [*(base / source for base in bases), *from_above]), None)
+
+
 def read_inputs(draft: Draft, skill: Path) -> tuple[Snapshot, list[str], list[str]]:
     """A case's files; where each entry lands; and the entries that are not there."""
     beside = Path(draft.source).parent
@@ -80,7 +87,7 @@ def read_inputs(draft: Draft, skill: Path) -> tuple[Snapshot, list[str], list[st
     for item, place in zip(draft.inputs, places, strict=True):
         if item.source is None:
             written[place] = File(item.content.encode())
-        elif found := next((base / item.source for base in bases if os.path.exists(base / item.source)), None):  # noqa: PTH110
+        elif found := _find(item.source, bases, skill):
             real = found.resolve()
             if not any(real.is_relative_to(_project(folder)) for folder in (skill, beside)):
                 raise draft.refusal(f"`{item.source}` is outside the project", "Copy it to a folder beside the cases.")

@@ -57,7 +57,7 @@ def test_the_example_in_the_docs_loads_and_survives_a_plan():
         ("{value: x}", "no `type`"),
         ("{type: format, value: pdf}", "'markdown'"),
         ("{type: regex, value: '('}", "not valid"),
-        ("{type: regex, value: '(a{200}){200}'}", "limit of 10,000"),
+        ("{type: regex, value: '(a{400}){400}'}", "limit of 100,000"),
         ("{type: tool_used, value: Read, max: 0}", "could never pass"),
         ("{type: tool_used, value: Read, min: 0}", "could never fail"),
         ("{type: json_schema, value: {type: thing}}", "no JSON Schema"),
@@ -136,10 +136,53 @@ def test_a_first_draft_is_judged_on_its_expected_output():
         ({"type": "not_contains", "text": "Prices"}, ("judge", "type: not_contains; text: Prices")),
         ({"type": "regex", "name": "n", "pattern": "a+"}, ("regex", "the reply or a file made matches /a+/")),
         ({"type": "file_exists", "path": "a.md"}, ("file_exists", "`a.md` exists")),
+        ({"type": "notContains", "value": "a", "text": "Has no a"}, ("not_contains", 'the reply does not contain "a"')),
+        ({"type": "contains", "path": "a.md", "text": "b"}, ("judge", "type: contains; path: a.md; text: b")),
+        ({"type": "contains_any", "values": ["a.", 2]}, ("regex", r"the reply or a file made matches /a\.|2/")),
+        ({"type": "regex", "pattern": "a", "flags": "i"}, ("regex", "the reply or a file made matches /(?i)a/")),
+        (
+            {"type": "contains", "expected": "a", "caseSensitive": False},
+            ("contains", 'the reply or a file made contains "a" in any letter case'),
+        ),
+        ({"type": "format", "name": "has_table"}, ("judge", "type: format; name: has_table")),
+        ({"text": "It is short", "passed": None, "evidence": ""}, ("judge", "It is short")),
+        ({"failed_sections": []}, ("judge", "failed_sections: []")),
     ],
 )
 def test_other_tools_objects(item, read):
     assert texts(load(evals(assertions=[item])).cases[0]) == [read]
+
+
+GO = {"prompt": "Go", "expect": ["Fine"]}
+
+
+@pytest.mark.parametrize(
+    ("written", "prompts", "warned"),
+    [
+        ({"query": "Go", "expected_behavior": ["Fine"]}, ["Go"], None),
+        ({"triggerEvals": [{"query": "Add", "shouldTrigger": False}], "output_evals": [GO]}, ["Add", "Go"], None),
+        ({"evals": [GO], "should_trigger": ["Add"]}, ["Go"], "not used: `should_trigger`"),
+        ({"should_trigger": ["Add"], "behaviors": [{"given": "Go"}]}, ["Add"], "not used: `behaviors`"),
+        ([{"messages": [{"role": "user", "content": "Go"}], "expect": "Fine"}], ["Go"], None),
+        ([{"id": "chat", "turns": ["Hi", "More"]}, GO], ["Go"], "no conversation: chat"),
+        ([GO | {"allowed_tools": "Read, Bash"}], ["Go"], "not used: `allowed_tools`: Input should be a valid list"),
+    ],
+)
+def test_files_in_other_shapes_load_and_name_what_is_left_out(written, prompts, warned):
+    suite = load({"evals/evals.json": written})
+    assert [case.prompt for case in suite.cases] == prompts
+    assert [warned in warning for warning in suite.warnings] == [True] * bool(warned)
+
+
+def test_a_file_of_conversations_alone_says_why_it_has_no_cases():
+    with pytest.raises(BadInput, match="only conversations"):
+        load({"evals/evals.json": [{"turns": ["Hi", "More"]}]})
+
+
+def test_a_trigger_set_in_camel_case_and_json_lines_is_decided_by_code():
+    lines = '{"query": "Take notes", "shouldTrigger": true}\n\n{"query": "Add up", "shouldTrigger": false}\n'
+    cases = load({"queries.jsonl": lines}, "notes/queries.jsonl").cases
+    assert [(case.should_trigger, case.trigger_only) for case in cases] == [(True, True), (False, True)]
 
 
 def test_a_trigger_keeps_its_id_when_the_set_is_reordered_and_equal_queries_merge():
@@ -190,6 +233,7 @@ def test_a_skill_without_cases_is_told_how_to_get_some():
         (["fixtures/src/a.py", "tests/fixtures/b.txt"], "a.py와 b.txt", ["a.py", "b.txt"]),
         (["fixtures/src/a.py", "fixtures/b.txt"], "Fix it", ["b.txt", "src/a.py"]),
         (["fixtures/src/"], "Fix it", ["src/a.py"]),
+        (["notes/tests/fixtures/b.txt"], "Fix it", ["b.txt"]),
         ([{"from": "fixtures/src", "to": "."}], "Fix it", ["a.py"]),
     ],
 )

@@ -83,3 +83,24 @@ def test_a_set_up_script_finds_its_fixtures_and_is_gone_before_the_agent_starts(
 )
 def test_javascript_patterns_keep_their_meaning(pattern, flags, text, found):
     assert patterns.search(from_javascript(pattern, flags), text) == found
+
+
+def test_a_grader_may_look_for_a_value_of_thousands_of_characters():
+    grader = """---\ntype: tool_used\ntool: set\nmax: 0\ninput_match: '":"(\\\\.|[^"\\\\]){5000,}'\n---\n"""
+    (case,) = load({"evals/one/prompt.md": "Go", "evals/one/graders/short.md": grader}).cases
+    found = [patterns.search(case.checks[0].args["input"], '{"value":"%s"}' % ("x" * size)) for size in (4999, 5000)]
+    assert [bool(one) for one in found] == [False, True]
+
+
+@pytest.mark.parametrize(
+    "grader",
+    [
+        "{type: regex, pattern: fix, target: {source: file, path: .git/COMMIT_EDITMSG}}",
+        "{type: file_exists, path: .git/COMMIT_EDITMSG, exists: false}",
+    ],
+)
+def test_a_file_in_a_folder_that_is_not_recorded_decides_nothing(harness, grader):
+    skill({"evals/one/case.yaml": f"execution: {{prompt: Go}}\ngraders: [{grader}]\n"})
+    agent = "mkdir .git && echo fix | tee .git/COMMIT_EDITMSG"
+    ran = harness("test", "notes", "--runs", 1, "--judge", "none", "--agent-command", agent, code=3)
+    assert "what `.git` holds was not recorded" in ran.out

@@ -60,7 +60,7 @@ def _trace(trial: Trial) -> str:
 def _texts(check: OnText, trial: Trial) -> _Texts:
     if check.path:
         files = files_of(trial, made=False)
-        return _file_texts(files, matching(check.path, [*files.files, *files.omitted]))
+        return _file_texts(files, matching(check.path, files))
     match check.target:
         case "reply":
             return _Texts([trial.final_output or ""])

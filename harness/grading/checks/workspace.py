@@ -1,7 +1,6 @@
 """Checks on the files that a run left, and on commands run among them."""
 
 import posixpath
-from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
 from harness.grading.checks.result import Decision, Scene, Undecidable, holds
@@ -21,16 +20,17 @@ def files_of(trial: Trial, *, made: bool) -> Snapshot:
     return files
 
 
-def matching(glob: str, paths: Iterable[str]) -> list[str]:
+def matching(glob: str, files: Snapshot) -> list[str]:
     """The paths that a name, a folder or a glob stands for. `*` crosses folders, and `**/` may be none."""
-    glob = posixpath.normpath(glob)
+    glob, paths = posixpath.normpath(glob), [*files.files, *files.omitted]
+    if folder := next((path for path in files.omitted if glob.startswith(f"{path}/")), None):
+        raise Undecidable(f"what `{folder}` holds was not recorded: {files.omitted[folder]}")
     forms = (glob, glob.replace("**/", ""))
     return sorted(p for p in paths if f"{p}/".startswith(f"{glob}/") or any(fnmatchcase(p, form) for form in forms))
 
 
 def _found(check: OnPath, trial: Trial) -> list[str]:
-    files = files_of(trial, made=check.made)
-    return matching(check.value, [*files.files, *files.omitted])
+    return matching(check.value, files_of(trial, made=check.made))
 
 
 def file_exists(check: FileExists, scene: Scene) -> Decision:

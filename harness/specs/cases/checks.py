@@ -1,5 +1,6 @@
 """Reads a user's list of assertions. Each item becomes a check or is refused; none is dropped."""
 
+import re
 from collections import Counter
 from difflib import SequenceMatcher
 from pathlib import PurePath
@@ -56,7 +57,8 @@ def _nested(value: Any) -> str:
 
 
 def type_name(written: Any) -> str:
-    return str(written).strip().lower().replace("-", "_").replace(" ", "_")
+    """`not_contains`, from `not-contains`, `Not Contains` or `notContains`."""
+    return re.sub(r"[- ]|(?<=[a-z])(?=[A-Z])", "_", str(written).strip()).lower()
 
 
 def refuse_near_miss(name: str) -> None:

@@ -1,5 +1,6 @@
 """Tells the formats of a cases file apart, by what is in it."""
 
+from io import BytesIO
 from pathlib import PurePath
 from typing import Any
 
@@ -9,7 +10,7 @@ from harness.specs.cases.evals_json import is_evals, read_evals
 from harness.specs.cases.freeform import read_freeform
 from harness.specs.cases.own import is_own, read_own
 from harness.specs.cases.triggers import is_trigger_set, read_triggers
-from harness.text.jsonio import parse_json
+from harness.text.jsonio import json_lines, parse_json
 from harness.text.yamlio import parse_yaml
 
 
@@ -19,6 +20,8 @@ def parse_document(text: str, notes: Notes) -> Any:
         raise BadInput("is empty", source=source, fix="Add a case. `harness init SKILL` writes an example.")
     if source.suffix.lower() == ".json":
         return parse_json(text, source)
+    if source.suffix.lower() == ".jsonl":
+        return [value for _, value in json_lines(BytesIO(text.encode()), source)]
     repeats: list[tuple[str, int]] = []
     data = parse_yaml(text, source, repeats=repeats)
     if repeats and is_own(data):

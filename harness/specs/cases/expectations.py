@@ -19,11 +19,15 @@ _LIST = re.compile(
     r"assert(ions?)?|expectations?|expect(s|ed)?(_(output|behaviou?r|result|outcome)s?)?|checks|scorers|graders"
     r"|((pass|success|acceptance|grading)_)?criteria"
 )
-_HINT = re.compile(r"expect|assert|criteri|^must|^should|forbid|^required|anti_pattern|^verif|^validat|^rubric$")
+_HINT = re.compile(
+    r"expect|assert|criteri|^must|^should|forbid|prohibit|^avoid|^fail_if|^required|anti_pattern|^verif|^validat"
+    r"|^rubric$|^ground_truth|^(ideal|reference)_(answer|output|response)"
+)
 _KINDS = {
     "contains": re.compile(
         r"((must|should|output|expected|response)_)?contains?(_(text|all|keywords|sections))?|has_section|icontains"
     ),
+    "contains_any": re.compile(r"((must|should|output|expected|response)_)?i?contains?_any"),
     "not_contains": re.compile(
         r"((must|should|output|expected|response|does)_)?not_(contains?(_text|_any)?|icontains)"
     ),
@@ -32,9 +36,10 @@ _KINDS = {
     "file_exists": re.compile(r"files?_(exists?|created)"),
     "file_absent": re.compile(r"file_(absent|not_exists)"),
 }
-_OPERANDS = ("value", "values", "pattern", "patterns", "path")
+_OPERANDS = ("value", "values", "pattern", "patterns", "path", "expected", "keywords", "substring", "substrings")
+_IGNORE_CASE = {"ignore_case": True, "case_insensitive": True, "case_sensitive": False, "flags": "i"}
 _SENTENCES = ("text", "criterion", "criteria", "assertion", "check", "statement", "expectation", "description")
-_LABELS = {"id", "name", "type", "category", "kind", "weight", "description"}
+_LABELS = {"id", "name", "type", "category", "kind", "weight", "description", "label", "severity", "passed", "evidence"}
 _FILE_EXISTS = re.compile(r"(?:the )?file `([^`]+)` (?:exists|(?:is|was) created)\.?", re.IGNORECASE)
 _HAS_TEXT = re.compile(r'(?:the )?(?:output|response|reply) (contains|does not contain) "([^"]+)"\.?', re.IGNORECASE)
 
@@ -57,34 +62,42 @@ def _sentence(text: str) -> Check:
     return make_check("judge", value=text.strip())
 
 
-def _by_code(name: str, operand: Any) -> list[Check]:
+def _by_code(name: str, operand: Any, *, ignore_case: bool = False) -> list[Check]:
     """The checks that a key or a type, and the text or texts given to it, plainly mean. Empty if they mean none."""
     if name == "handles_gracefully" and operand is True:
         return [make_check(name)]
     if name in ("format", "output_format") and str(operand).lower() in ("markdown", "json", "text", "html"):
         return [make_check("format", value=operand, target="output")]
     values, kind = operand if isinstance(operand, list) else [operand], _kind(name)
-    if not kind or not all(type(value) in (str, int, float) and str(value) for value in values):
+    if not kind or not values or not all(type(value) in (str, int, float) and str(value) for value in values):
         return []
-    options: dict[str, Any] = {} if kind.startswith("file") else {"target": "output"}
-    if name.endswith("icontains"):
-        options["ignore_case"] = True
-    return [make_check(kind, value=value, **options) for value in values]
+    if kind.startswith("file"):
+        return [make_check(kind, value=value) for value in values]
+    ignore_case |= "icontains" in name
+    if kind == "contains_any":
+        kind, values = "regex", ["|".join(re.escape(str(value)) for value in values)]
+    if kind.endswith("regex"):
+        return [make_check(kind, value="(?i)" * ignore_case + str(value), target="output") for value in values]
+    return [make_check(kind, value=value, target="output", ignore_case=ignore_case) for value in values]
 
 
 def _typed(item: dict[str, Any], notes: Notes) -> list[Check]:
     name = type_name(item["type"])
-    fields = {key: value for key, value in item.items() if key not in _LABELS}
+    fields = {type_name(key): value for key, value in item.items() if key not in _LABELS}
+    if fields.keys() & {*_OPERANDS} - {"path"}:
+        fields.pop("text", None)  # beside what to look for, it is only a label
     if name == "regex" and isinstance(pattern := fields.get("pattern", fields.get("value")), str):
         compile_pattern(pattern)
     if assertion_type(name):
         try:
             return [typed_check(name, {**fields, "weight": item.get("weight", 1)})]
         except BadInput:  # another tool's type of the same name
-            if not fields and "description" not in item:
+            if item.keys() == {"type"}:
                 raise
-    if len(fields) == 1 and (key := next(iter(fields))) in _OPERANDS and (checks := _by_code(name, fields[key])):
-        return checks
+    ignoring = {key for key, value in _IGNORE_CASE.items() if fields.get(key) == value}
+    match [*(fields.keys() - ignoring)]:
+        case [key] if key in _OPERANDS and (checks := _by_code(name, fields[key], ignore_case=bool(ignoring))):
+            return checks
     if not any(key in item for key in _SENTENCES) or "value" in item:
         if not _kind(name):
             refuse_near_miss(name)
@@ -105,7 +118,7 @@ def read_keyed(key: str, value: Any, notes: Notes) -> Iterator[Check]:
     name = type_name(key)
     if _LIST.fullmatch(name) and not isinstance(value, bool):
         yield from _read(value, notes)
-    elif value != []:
+    elif value != [] or not is_expectation(name):
         yield from _by_code(name, value) or [make_check("judge", value=words({key: value}))]
 
 

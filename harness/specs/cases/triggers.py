@@ -10,7 +10,7 @@ from typing import Any
 from harness.errors import BadInput
 from harness.specs.cases.checks import make_check, placed
 from harness.specs.cases.draft import Draft, Notes
-from harness.specs.cases.freeform import by_key, case_lists
+from harness.specs.cases.freeform import by_key, case_lists, note_unused
 from harness.specs.cases.model import Check
 from harness.specs.cases.own import Settings
 from harness.specs.validate import line_of, validated
@@ -20,15 +20,20 @@ from harness.text.safe import excerpt
 _SIDES = {"positive": True, "should_trigger": True, "negative": False, "should_not_trigger": False}
 _SKILL_LAB = {"trigger": True, "no_trigger": False}
 _SKILL_LAB_TYPES = ("explicit", "implicit", "contextual", "negative")
-_KEYS = {"query", "prompt", "should_trigger", "id", "name", "type", "category", "reason", "note", "notes", "rationale"}
+_LABELS = {"id", "name", "type", "category", "tags", "description", "reason", "rationale", "why", "note", "notes"}
+_KEYS = {"query", "prompt", "should_trigger", *_LABELS}
 _REPEATS_IN_A_LOOP = 3
+
+
+def _sides(data: Any) -> dict[str, list[Any]]:
+    """The two lists of queries, in a file that has no list of cases."""
+    found = by_key(data) if isinstance(data, dict) and not case_lists(data) else {}
+    return {key: value for key, value in found.items() if key in _SIDES and isinstance(value, list)}
 
 
 def _entries(data: Any) -> list[tuple[Any, int | None]]:
     """Each entry, in the common form, with its line."""
-    sides = (
-        {k: v for k, v in by_key(data).items() if k in _SIDES and isinstance(v, list)} if isinstance(data, dict) else {}
-    )
+    sides = _sides(data)
     entries = []
     for key, items in (sides or case_lists(data)).items():
         for index, item in enumerate(items):
@@ -50,6 +55,8 @@ def is_trigger_set(data: Any) -> bool:
 
 
 def read_triggers(data: Any, source: PurePath, notes: Notes) -> list[Draft]:
+    if "" not in (lists := _sides(data) or case_lists(data)):
+        note_unused(data, lists, notes)
     drafts: dict[str, Draft] = {}
     for position, (entry, line) in enumerate(_entries(data), 1):
         try:
