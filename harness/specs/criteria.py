@@ -15,7 +15,10 @@ MOST_CRITERIA = 50
 _FORM = "Write one criterion a line, as in `cites-lines: Every finding names a file and a line`."
 _LINE = re.compile(r"(?:[-*+]\s+(?:\[[ xX]\]\s+)?|\d+[.)]\s+)?[*`]*(\w[\w .-]{0,63}?)[*`]*\s*[:：][*`]*\s*(.*)")
 _YAML_START = re.compile(r"^(?:-\s+\{?\s*(?:id|description)\s*:|criteria\s*:\s*$)", re.MULTILINE | re.IGNORECASE)
-_OPEN_QUESTION = re.compile(r"(?:how|why|rate|score|assess|evaluate|what(?!.*\b(?:is|are) \w+ed\b))\b", re.IGNORECASE)
+_OPEN_QUESTION = re.compile(
+    r"how (?!to\b)|(?:why|what)\b.*\?$|(?:rate|score|assess|evaluate) (?:the|how|its?|each|overall|from|on)\b",
+    re.IGNORECASE,
+)
 _TASTE = re.compile(
     r"good|great|nice(ly)?|fine|ok(ay)?|better|best|well|quality|appropriate(ly)?|proper(ly)?|reasonabl[ey]|adequate"
     r"|useful|helpful|sensible|acceptable|satisfactory|excellent|decent|thorough|comprehensive|elegant|professional"
@@ -44,7 +47,7 @@ def is_vague(description: str) -> bool:
     """Whether it asks for a rating or a matter of taste, and names next to nothing that could be looked for."""
     if _OPEN_QUESTION.match(description):
         return True
-    words = re.findall(r"[^\W_]+", description.lower())
+    words = re.findall(r"well.formed|[^\W_]+", description.lower())
     concrete = [word for word in words if not _TASTE.fullmatch(word) and not _EMPTY.fullmatch(word)]
     pinned = re.search(r"[\d`\"]", description)
     return not concrete or (any(map(_TASTE.fullmatch, words)) and len(concrete) <= 2 and not pinned)

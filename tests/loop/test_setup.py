@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.specs.criteria import is_vague
 from tests.support.command import write_files
 
 PASS = {"verdicts": [{"number": number, "reason": "Scripted.", "verdict": "pass"} for number in (1, 2)]}
@@ -39,6 +40,22 @@ def test_criteria_load_as_people_write_them(scene, text):
 )
 def test_a_vague_criterion_is_refused_before_any_run(scene, description):
     assert "line 2: `two` is too vague" in refused(scene, criteria=f"one: Cites a line number\ntwo: {description}\n")
+
+
+@pytest.mark.parametrize(
+    ("description", "vague"),
+    [
+        ("Rate limits are mentioned", False),
+        ("Rate the tone", True),
+        ("Score is between 0 and 100", False),
+        ("How-to section exists", False),
+        ("Why it failed comes first", False),
+        ("Why did it fail?", True),
+        ("Output is well-formed XML", False),
+    ],
+)
+def test_a_word_that_only_looks_like_a_question_or_a_taste_is_not_vague(description, vague):
+    assert is_vague(description) == vague
 
 
 @pytest.mark.parametrize(
