@@ -1,0 +1,106 @@
+"""`harness chain`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from harness.cli.agent_options import agent_options
+from harness.cli.judge_options import judge_options
+from harness.cli.options import FILE, PATH, db_option, json_option, junit_option, markdown_option, out_dir_option
+from harness.cli.output import finish, note, nothing_changed, print_document, print_json
+from harness.judges.options import JudgeOptions
+from harness.runners.options import AgentOptions
+from harness.workflows.testing.options import REPLAY, Options
+
+
+@click.command()
+@click.argument("paths", metavar="FILE...", nargs=-1, type=PATH)
+@click.option("--cases", type=FILE, help="Read the cases from this YAML or Markdown file.  [default: the chain's own]")
+@click.option(
+    "--case", "globs", multiple=True, metavar="GLOB", help="Only the cases whose id or name fits. Repeatable."
+)
+@click.option("--input", "request", metavar="TEXT", help="The request for cases that have none, or else the only case.")
+@click.option(
+    "--skills",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    multiple=True,
+    help="Look for the steps' skills and plugins in this folder first. Repeatable.",
+)
+@click.option("--runs", type=click.IntRange(1, 1000), help="Runs of each case.  [default: 1]")
+@click.option("--changed", multiple=True, metavar="SKILL", help="Only the chains that have this skill. Repeatable.")
+@click.option("--changed-since", metavar="REF", help="Only the chains whose files or skills differ from this revision.")
+@click.option(
+    "--compare",
+    metavar="FILE|last",
+    help="Compare with a baseline, a recording, or the log's last test before the edit.",
+)
+@click.option("--baseline", is_flag=True, help="Save this test in --out-dir, for a later --compare.")
+@click.option(
+    "--max-runs",
+    type=click.IntRange(0),
+    help="The most runs to spend on confirming a regression.  [default: 140, and 16 for each case]",
+)
+@click.option("--no-confirm", is_flag=True, help="Spend none: a pass that became a fail is an unconfirmed regression.")
+@click.option("--record", is_flag=True, help="Write the runs and the judge's answers beside the chain, for replay.")
+@click.option("--audit-only", is_flag=True, help="Grade the log's last runs with today's checks, and start no agent.")
+@click.option("--fresh", is_flag=True, help="Start from the first step, even if the last test stopped at a later one.")
+@click.option("--dry-run", is_flag=True, help="Check the chain, show how it was read and what would run, and stop.")
+@agent_options(extra_runners=(REPLAY,))
+@judge_options
+@out_dir_option
+@db_option
+@json_option
+@junit_option
+@markdown_option
+def chain(
+    paths: tuple[Path, ...],
+    request: str | None,
+    skills: tuple[Path, ...],
+    changed: tuple[str, ...],
+    changed_since: str | None,
+    max_runs: int | None,
+    no_confirm: bool,
+    dry_run: bool,
+    agent: AgentOptions,
+    judge: JudgeOptions,
+    as_json: bool,
+    junit: Path | None,
+    markdown: Path | None,
+    **given: Any,
+) -> None:
+    """Test skills in sequence: the happy path, the boundaries, a failure at each step, and optional steps.
+
+    FILE is a chain's YAML file, its Markdown cases, a folder to search, or the name of a chain that ships with the
+    product. Where a chain stopped at a step, the same command goes on from there.
+    """
+    from harness.reports.chain import plan as planned
+    from harness.workflows.chain.run import forecast, run_chains
+    from harness.workflows.chain.subject import Selection, read_subjects
+
+    selection = Selection(paths, skills, changed, changed_since, request)
+    if not paths and not selection.is_filtered:
+        raise click.UsageError("Name a chain's file, or use --changed or --changed-since.")
+    options = Options(**given, max_runs=0 if no_confirm else max_runs)
+    options.check(agent.runner)
+    subjects = read_subjects(selection, options)
+    if not subjects:
+        nothing_changed("No chain has a changed skill", as_json, junit, markdown)
+        return
+    as_list = len(subjects) > 1 or selection.is_filtered or any(path.is_dir() for path in paths)
+    if dry_run:
+        forecasts = [(subject.folders, *forecast(subject, options, agent, judge)) for subject in subjects]
+        if as_json:
+            data = [planned.data(plan, folders, cost) for folders, plan, cost in forecasts]
+            print_json({**({"jobs": data} if as_list else data[0]), "agent_runs": 0})
+        else:
+            for folders, plan, cost in forecasts:
+                print_document(planned.document(plan, folders, cost))
+        return
+    tested = run_chains(subjects, options, agent, judge, note)
+    files = [{kind: str(path) for kind, path in one.files.items()} for one in tested]
+    note("\n".join(f"Wrote the {kind} to {path}" for written in files for kind, path in written.items()))
+    jobs = [one.job for one in tested]
+    cases = [{"chain": j.plan.chain.name, "id": case.id, "status": case.status} for j in jobs for case in j.grade.cases]
+    extra = {"agent_runs": sum(one.agent_runs for one in tested), **({"cases": cases} if as_list else files[0])}
+    finish(jobs, as_json=as_json, junit=junit, markdown=markdown, extra=extra, as_list=as_list)

@@ -1,0 +1,169 @@
+"""The report of a chain: its cases, the tests derived for each, and every step's output."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from harness.grading.chain.plan import Plan
+from harness.grading.chain.results import CaseResult, ChainGrade, StepResult, TestResult
+from harness.grading.jobs import GradedJob
+from harness.grading.testing.job import is_stale
+from harness.grading.testing.results import RunResult
+from harness.reports.chain.files import files
+from harness.reports.document import Block, Cell, Document, Heading, Items, Outcome, Paragraph, Report, Span, Table
+from harness.reports.numbers import plural
+from harness.reports.test import parts
+from harness.text.safe import excerpt
+
+Job = GradedJob[Plan, ChainGrade]
+_SIDES = ("before", "after", "fresh_before", "fresh_after")
+
+
+def _status(verdict: str | None) -> str:
+    return (verdict or "not_run").upper()
+
+
+def _telling(case: CaseResult) -> Sequence[TestResult]:
+    """The tests of the first run that came out as the case did."""
+    runs = zip(case.runs, case.after.runs, strict=True) if case.after else ()
+    return next((run.tests for run, counted in runs if case.after and counted.verdict == case.after.verdict), ())
+
+
+def _attempts(job: Job) -> list[RunResult]:
+    return [attempt for case in job.grade.cases for run in case.runs for attempt in run.attempts]
+
+
+def _cases(job: Job) -> Table:
+    labels = {case.id: parts.label(case) for case in job.plan.chain.cases}
+    sides = [side for side in _SIDES if side == "after" or any(getattr(case, side) for case in job.grade.cases)]
+    names = [side.replace("_", " ").capitalize() for side in sides] if job.plan.old else ["Runs passed"]
+    rows: list[list[Cell]] = [
+        [
+            labels.get(case.id, case.id),
+            parts.status(case.status),
+            *(parts.k_of_n(getattr(case, side), job.evidence) for side in sides),
+            *["" if case.status == "ERROR" else case.note] * bool(job.plan.old),
+        ]
+        for case in job.grade.cases
+    ]
+    return Table(["Case", "Status", *names, *["Note"] * bool(job.plan.old)], rows, range(2, 2 + len(sides)))
+
+
+def _output(job: Job, step: StepResult) -> Span:
+    trial = job.evidence.filled(step.place or "")
+    made = [*trial.outputs.files] if trial and trial.outputs else []
+    text = step.reason or " ".join([f"[{', '.join(made)}]"] * bool(made) + [(trial and trial.final_output) or ""])
+    return Span(excerpt(text), run_id=job.evidence.run_id(step.place or ""))
+
+
+def _details(job: Job, case: CaseResult) -> Iterator[Block]:
+    tests = _telling(case)
+    if not tests:
+        return
+    yield Heading(f"Case {case.id}")
+    steps: list[list[Cell]] = [
+        [f"{number}. {step.id}", parts.status(_status(step.status)), str(len(step.attempts)), _output(job, step)]
+        for number, step in enumerate(tests[0].steps, 1)
+    ]
+    yield Table(["Step", "Status", "Tries", "Output, or what went wrong"], steps, [2])
+    yield Table(["Test", "Status", "Note"], [[t.id, parts.status(_status(t.verdict)), t.reason] for t in tests])
+    checks = [check for step in tests[0].steps if step.id == tests[0].halted_at for check in step.attempts[-1].checks]
+    failed = [check for check in (*checks, *(c for test in tests for c in test.checks)) if check.verdict == "fail"]
+    if len(said := dict.fromkeys(f"{check.text}: {check.reason}" for check in failed)) > 1:
+        yield Items([Span(text, "bad") for text in said])
+
+
+def _recommendation(job: Job) -> str:
+    grade = job.grade
+    if grade.suite or any(case.status == "REGRESSION" for case in grade.cases):
+        return f"Roll the edit back, or mend it. {_edited(job)}".strip()
+    if grade.verdict == "pass":
+        return "Approve: nothing regressed." if job.plan.old else "Approve: every case passes."
+    if stale := next((attempt for attempt in _attempts(job) if attempt.lacking == "stale"), None):
+        return f"The runs are {stale.reason}"
+    tests = [test for case in grade.cases for test in _telling(case)[:1] if test.verdict != "pass"]
+    if halts := dict.fromkeys(test.halted_at for test in tests if test.halted_at):
+        return f"Mend {', '.join(halts)}. The same command then goes on from there, and keeps the steps that passed."
+    if grade.verdict == "fail":
+        return f"Revise the chain: it fails {', '.join(case.id for case in grade.cases if case.verdict == 'fail')}."
+    if job.plan.old and all(case.status in ("INFO", "REMOVED") for case in grade.cases):
+        return "No case can be compared. Save a new baseline with --baseline."
+    return parts.no_verdict(_attempts(job))
+
+
+def _edited(job: Job) -> str:
+    old, snapshot = job.plan.old.skills if job.plan.old else {}, job.evidence.snapshot
+    steps = [
+        step for step, new in job.plan.skills.items() if snapshot(old.get(step, new)).digest != snapshot(new).digest
+    ]
+    return f"Edited since the baseline: {', '.join(steps)}." if steps else ""
+
+
+def document(job: Job) -> Document:
+    plan, grade = job.plan, job.grade
+    blocks: list[Block] = [parts.setting(f"--compare {plan.old.source}" if plan.old else "chain", plan, job.evidence)]
+    blocks += [Paragraph(Span(grade.other_agent, "warn"))] if grade.other_agent else []
+    blocks += [_cases(job), *(block for case in grade.cases for block in _details(job, case))]
+    blocks += [*parts.errors(_attempts(job), job.evidence), *parts.warnings(grade.warnings)]
+    blocks += [Heading("Recommendation"), Paragraph(_recommendation(job)), *parts.spending(_attempts(job))]
+    tallies = [case.after for case in grade.cases if case.after]
+    passed = sum(tally.verdict == "pass" for tally in tallies)
+    return Document(f"{plan.chain.name}: {passed} of {plural(len(tallies), 'case')} passed", blocks, grade.verdict)
+
+
+def _step_data(job: Job, step: StepResult, *, with_output: bool) -> dict[str, Any]:
+    trial = job.evidence.filled(step.place or "") if with_output else None
+    data = {
+        "id": step.id,
+        "status": step.status,
+        "reason": step.reason,
+        "run_id": job.evidence.run_id(step.place or ""),
+    }
+    if not with_output:
+        return data
+    return data | {
+        "attempts": len(step.attempts),
+        "output": trial and trial.final_output,
+        "files": [*trial.outputs.files] if trial and trial.outputs else [],
+        "checks": [check.model_dump(mode="json") for attempt in step.attempts[-1:] for check in attempt.checks],
+    }
+
+
+def _run_data(job: Job, tests: Sequence[TestResult]) -> dict[str, Any]:
+    def listed(test: TestResult) -> dict[str, Any]:
+        steps = [_step_data(job, step, with_output=False) for step in test.steps]
+        return {**test.model_dump(mode="json", exclude={"steps"}), "steps": steps}
+
+    steps = [_step_data(job, step, with_output=True) for step in tests[0].steps]
+    return {"halted_at": tests[0].halted_at, "steps": steps, "tests": [*map(listed, tests)]}
+
+
+def data(job: Job) -> dict[str, Any]:
+    cases = [
+        {
+            "id": case.id,
+            "status": case.status,
+            "note": case.note,
+            **{side: (tally := getattr(case, side)) and tally.model_dump(exclude={"runs"}) for side in _SIDES},
+            "runs": [_run_data(job, run.tests) for run in case.runs],
+        }
+        for case in job.grade.cases
+    ]
+    return {
+        "chain": job.plan.chain.name,
+        "recommendation": _recommendation(job),
+        "agent": job.plan.conditions,
+        "stale": is_stale(case.after for case in job.grade.cases if case.after),
+        **job.grade.model_dump(mode="json", exclude={"verdict", "cases"}),
+        "cases": cases,
+    }
+
+
+def outcomes(job: Job) -> list[Outcome]:
+    """What the verdict rests on: a comparison's statuses, or else each test that was tried."""
+    if job.plan.old:
+        return [Outcome(case.id, case.verdict, f"{case.status}: {case.note}") for case in job.grade.cases]
+    tests = ((case, test) for case in job.grade.cases for test in _telling(case))
+    return [Outcome(f"{case.id}/{test.id}", test.verdict, test.reason) for case, test in tests if test.verdict]
+
+
+REPORT = Report(document, data, outcomes, files)

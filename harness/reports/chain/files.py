@@ -1,0 +1,33 @@
+"""The result files of a chain: the report, its details, and what each step of the happy path gave."""
+
+from harness.grading.chain.handoff import Output
+from harness.grading.chain.plan import Plan
+from harness.grading.chain.results import ChainGrade
+from harness.grading.jobs import GradedJob
+from harness.reports import jobs as reports
+from harness.reports.markdown import markdown
+from harness.specs.chain.steps import file_safe
+from harness.text.jsonio import to_json
+from harness.text.safe import name_part
+
+
+def file_name(chain: str, ending: str) -> str:
+    return f"chain_{name_part(chain)}_{ending}"
+
+
+def files(job: GradedJob[Plan, ChainGrade]) -> dict[str, bytes]:
+    """The report first."""
+    stem = file_name(job.plan.chain.name, job.id)
+    written = {
+        f"{stem}.md": markdown(reports.document(job)).encode(),
+        f"{stem}.json": to_json(reports.data(job), indent=True) + b"\n",
+    }
+    for index, case in enumerate(job.grade.cases, 1):
+        for number, run in enumerate(case.runs, 1):
+            folder = f"{stem}/{index}-{file_safe(case.id)}" + f"/run-{number}" * (len(case.runs) > 1)
+            for step, result in zip(job.plan.chain.steps, run.tests[0].steps, strict=True):
+                if trial := job.evidence.filled(result.place or ""):
+                    output = Output(step, trial)
+                    written[f"{folder}/{step.id}.{output.extension}"] = output.reply.encode()
+                    written |= {f"{folder}/{step.id}/{p}": f.content for p, f in output.made.items() if not f.link}
+    return written

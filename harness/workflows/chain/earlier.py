@@ -1,0 +1,98 @@
+"""The earlier tests of a chain, and which of their trials a new one may cite."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.engine.driver import TrialSource
+from harness.engine.job import Job
+from harness.errors import BadInput
+from harness.events import JobStarted
+from harness.grading.chain.job import GRADER
+from harness.grading.chain.plan import Plan
+from harness.grading.chain.results import ChainGrade
+from harness.grading.jobs import GradedJob, grade_job
+from harness.grading.requests import CommandRequest, TrialRequest
+from harness.grading.testing.runs import OLD, WITH
+from harness.store.log import Log
+from harness.workflows.testing.earlier import merge_runs
+from harness.workflows.testing.sources import Chosen
+
+Earlier = GradedJob[Plan, ChainGrade]
+_MOST_JOBS = 100
+
+
+def _chain_jobs(log: Log, run_ids: Iterable[str]) -> Iterator[Earlier]:
+    for run in map(log.read, run_ids):
+        if run.is_job and run.finished and run.rows[0].as_event(JobStarted).grader == GRADER.name:
+            yield grade_job(run, log.read)
+
+
+def in_log(log: Log, name: str) -> Iterator[Earlier]:
+    """The finished tests of a chain that have a sound run, the newest first."""
+    jobs = _chain_jobs(log, log.run_ids("job", grader=GRADER.name, name=name, limit=_MOST_JOBS))
+    return (job for job in jobs if any(map(job.evidence.filled, job.evidence.citations)))
+
+
+def last_in_log(log: Log, name: str, other_than: Mapping[str, str] | None = None) -> Earlier:
+    """With `other_than`, the last test with other skills than those, if there is one."""
+    found = next((job for job in in_log(log, name) if job.plan.skills != other_than), None) or next(
+        in_log(log, name), None
+    )
+    if found is None:
+        raise BadInput(f"has no finished test of the chain `{name}`", source=log.path, fix="Run the chain first.")
+    return found
+
+
+def in_file(log: Log, path: Path) -> Earlier:
+    """The test in a baseline or a recording, whose runs join the log."""
+    with log.transaction():
+        if found := next(_chain_jobs(log, sorted(merge_runs(log, path), reverse=True)), None):
+            return found
+        raise BadInput("holds no test of a chain", source=path, fix="Use one that `harness chain --baseline` wrote.")
+
+
+def baseline_trials(job: Earlier) -> dict[str, str]:
+    """By the place that it has in a comparison, each trial of a baseline."""
+    places = (place for place in job.evidence.citations if place.startswith(f"{WITH}/"))
+    return {OLD + place.removeprefix(WITH): run_id for place in places if (run_id := job.evidence.run_id(place))}
+
+
+def passed_before_a_halt(log: Log, plan: Plan) -> dict[str, str]:
+    """By place, the trials of the steps that passed in the chain's last test, if that one stopped before its end."""
+    last = next(in_log(log, plan.chain.name), None)
+    if last is None or log.is_imported(last.id) or last.plan.conditions != plan.conditions:
+        return {}
+    tests = [test for case in last.grade.cases for run in case.runs for test in run.tests]
+    stopped = (step.status in ("fail", "error") for test in tests if test.verdict != "pass" for step in test.steps)
+    if last.grade.verdict == "pass" or not any(stopped):
+        return {}
+    return {
+        step.attempts[0].place: trial.id
+        for test in tests
+        for step in test.steps
+        if step.status != "fail" and step.place and (trial := last.evidence.filled(step.place))
+    }
+
+
+@dataclass(frozen=True)
+class Kept:
+    """Cites an earlier trial at its place, while the step is given the same. A baseline's step is never run anew."""
+
+    trials: Mapping[str, str]
+    others: TrialSource
+
+    def fill(self, job: Job, requests: Sequence[TrialRequest]) -> None:
+        fitting, open_requests = {}, []
+        for request in requests:
+            run_id = self.trials.get(request.place)
+            if run_id and job.trial(run_id).started.input_key == request.input_key:
+                fitting[request.place] = run_id
+            elif self.trials and request.place.startswith(f"{OLD}/"):
+                job.decline(request.place, "the baseline has no such run", "stale")
+                continue
+            open_requests.append(request)
+        Chosen(fitting, self.others).fill(job, open_requests)
+
+    def run_commands(self, job: Job, requests: Sequence[CommandRequest]) -> None:
+        self.others.run_commands(job, requests)

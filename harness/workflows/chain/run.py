@@ -1,0 +1,162 @@
+"""Tests chains, one job for each: choose where its trials come from, plan, carry the job out, and write its files."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from harness.engine.driver import Sources, TrialSource, carry_out
+from harness.engine.job import Job
+from harness.engine.recorded import Recorded
+from harness.errors import HarnessError
+from harness.grading.chain.job import GRADER, cautions
+from harness.grading.chain.plan import Baseline, Plan
+from harness.grading.regression.gate import default_max_runs
+from harness.grading.testing.job import unfinished
+from harness.judges.base import Judge
+from harness.judges.options import JudgeOptions
+from harness.reports.chain.files import file_name
+from harness.reports.chain.plan import planned_runs
+from harness.runners.options import AgentOptions
+from harness.store.log import Log
+from harness.text.files import open_file
+from harness.text.secrets import Masker
+from harness.workflows.chain import earlier
+from harness.workflows.chain.earlier import Earlier, Kept
+from harness.workflows.chain.subject import Subject
+from harness.workflows.results import write_results
+from harness.workflows.testing.dry_run import cost_of_a_run
+from harness.workflows.testing.options import LAST, REPLAY, Options
+from harness.workflows.testing.run import Tested, choose_judge
+from harness.workflows.testing.saving import save
+
+
+def forecast(subject: Subject, options: Options, agent: AgentOptions, judge: JudgeOptions) -> tuple[Plan, float | None]:
+    """The plan, and the most that its runs may cost. It starts no program and writes nothing."""
+    plan = subject.plan(Masker(os.environ), runs=options.runs or 1, judged=judge.name != "none")
+    if agent.runner == REPLAY or options.audit_only:
+        return plan, 0.0
+    costs = [cost_of_a_run(skill.name, options.db, agent)[0] for skill in subject.skills.values()]
+    known = [cost for cost in costs if cost is not None]
+    return plan, plan.agent_runs * sum(known) / len(known) if known else None
+
+
+def run_chains(
+    subjects: Sequence[Subject], options: Options, agent: AgentOptions, judge: JudgeOptions, say: Callable[[str], None]
+) -> list[Tested]:
+    """Under one budget."""
+    for subject in subjects:
+        if subject.unrunnable:
+            raise subject.unrunnable[0]
+    if options.compare not in (None, LAST):
+        open_file(Path(options.compare)).close()
+    tested = []
+    with Log(options.db, write=True) as log:
+        for subject in subjects:
+            tested.append(_Tester(log, subject, options, agent, judge, say).test())
+            if agent.max_cost is not None:
+                agent = replace(agent, max_cost=max(0.0, agent.max_cost - tested[-1].spent))
+    return tested
+
+
+@dataclass(frozen=True)
+class _Tester:
+    log: Log
+    subject: Subject
+    options: Options
+    agent: AgentOptions
+    judge: JudgeOptions
+    say: Callable[[str], None]
+
+    def test(self) -> Tested:
+        subject, options = self.subject, self.options
+        recorded = self._recorded()
+        baseline = self._baseline()
+        judge, judged = self._judge(recorded)
+        with ExitStack() as stack:
+            trials, conditions = self._trials(recorded, stack)
+            plan = subject.plan(
+                self.log.masker,
+                runs=options.runs or (recorded.plan.runs if recorded else 1),
+                judged=judged,
+                conditions=conditions,
+                old=self._old(baseline) if baseline else recorded and recorded.plan.old,
+            )
+            if not recorded:
+                self.say("\n".join([planned_runs(plan), *(f"Warning: {said}" for said in cautions(plan))]))
+            kept = self._kept(plan, baseline, recorded)
+            job = self._open(plan, baseline or recorded, [bool(recorded), judge and [judge.name, judge.model], kept])
+            graded = carry_out(job, Sources(Kept(kept, trials), judge))
+        report, *_ = write_results(graded, options.out_dir)
+        tallies = [case.after for case in graded.grade.cases if case.after]
+        has_runs = any(tally.sound for tally in tallies) and not unfinished(tallies)
+        paths = options.out_dir / file_name(plan.chain.name, "baseline.json"), subject.recording
+        files = {"report": report, **save(self.log, graded, options, paths, has_runs, self.say)}
+        return Tested(graded, job.agent_runs, job.spent, files)
+
+    def _recorded(self) -> Earlier | None:
+        """The test whose runs are to be graded again."""
+        if self.agent.runner != REPLAY:
+            return earlier.last_in_log(self.log, self.subject.chain.name) if self.options.audit_only else None
+        if not self.subject.recording.exists():
+            raise HarnessError("has no recording", source=self.subject.path, fix="Run it once with --record.")
+        return earlier.in_file(self.log, self.subject.recording)
+
+    def _baseline(self) -> Earlier | None:
+        if self.options.compare == LAST:
+            return earlier.last_in_log(self.log, self.subject.chain.name, self.subject.plan(self.log.masker).skills)
+        return earlier.in_file(self.log, Path(self.options.compare)) if self.options.compare else None
+
+    def _judge(self, recorded: Earlier | None) -> tuple[Judge | None, bool]:
+        """A chain whose checks are all code's gets a judge only by name."""
+        if not (recorded or self.judge.name or self.subject.chain.needs_judge):
+            return None, False
+        return choose_judge(self.log, self.judge, self.agent, recorded.plan.judged if recorded else None, self.say)
+
+    def _trials(self, recorded: Earlier | None, stack: ExitStack) -> tuple[TrialSource, dict[str, Any]]:
+        if recorded:
+            again = "with --record" if self.agent.runner == REPLAY else "without --audit-only"
+            stale = f"stale: no recorded run fits, as after an edit to a skill or an input. Run the chain {again}."
+            return Recorded([recorded.evidence.job], stale), recorded.plan.conditions
+        from harness.engine.executor import Executor
+
+        executor = stack.enter_context(Executor(self.log, self.agent))
+        self.say(f"Agent: {executor.description}")
+        return executor, executor.conditions
+
+    def _old(self, baseline: Earlier) -> Baseline:
+        then, now = ([case.id for case in chain.cases] for chain in (baseline.plan.chain, self.subject.chain))
+        return Baseline(
+            source=self.options.compare or "",
+            skills=baseline.plan.skills,
+            runs=baseline.plan.runs,
+            cases=tuple(then),
+            removed=() if self.options.globs else tuple(case_id for case_id in then if case_id not in now),
+            conditions=baseline.plan.conditions,
+            max_runs=default_max_runs(len(now)) if self.options.max_runs is None else self.options.max_runs,
+        )
+
+    def _kept(self, plan: Plan, baseline: Earlier | None, recorded: Earlier | None) -> dict[str, str]:
+        """Neither side of a comparison goes on from a halt: keeping the steps that passed would flatter it."""
+        if baseline:
+            return earlier.baseline_trials(baseline)
+        if recorded or self.options.fresh or self.options.baseline:
+            return {}
+        if kept := earlier.passed_before_a_halt(self.log, plan):
+            self.say("The last test stopped early, so its steps that passed are kept. --fresh runs them again.")
+        return kept
+
+    def _open(self, plan: Plan, holder: Earlier | None, conditions: Any) -> Job:
+        """`holder` has the old skills, if the plan has any."""
+        snapshots = [*self.subject.skills.values(), *self.subject.inputs.values()]
+        snapshots += map(holder.evidence.snapshot, plan.old.skills.values()) if holder and plan.old else ()
+        resume = not self.options.fresh
+        job = Job.open(
+            self.log, GRADER, plan, name=plan.chain.name, snapshots=snapshots, conditions=conditions, resume=resume
+        )
+        job.max_cost = self.agent.max_cost
+        if job.resumed:
+            self.say(f"Resuming job {job.id}.")
+        return job
