@@ -113,7 +113,11 @@ def import_export(log: Log, path: Path) -> list[Merged]:
 
 def import_stream(log: Log, stream: IO[bytes], source: Path) -> list[Merged]:
     with log.transaction():
-        return _merge(log, json_lines(stream, source, limits.JSON_BYTES), source)
+        merged = _merge(log, json_lines(stream, source, limits.JSON_BYTES), source)
+        for run in merged:
+            if run.added:
+                log.query("INSERT OR IGNORE INTO imported VALUES (?)", (run.run_id,))
+    return merged
 
 
 def _merge(log: Log, lines: Iterator[tuple[int, Any]], path: Path) -> list[Merged]:
@@ -166,21 +170,18 @@ def _row(line: Any) -> Row:
 def _merge_row(log: Log, row: Row) -> bool:
     """Append the row unless the log has it, and say which."""
     name = f"event {row.seq} of run {row.run_id}"
-    known = dict(
-        log.query("SELECT seq, hash FROM events WHERE run_id = ?1 AND seq IN (?2 - 1, ?2)", (row.run_id, row.seq))
-    )
+    near = log.query("SELECT seq, hash, type FROM events WHERE run_id = ?1 AND seq BETWEEN ?2 - 1 AND ?2", row[:2])
+    known = {seq: stored_hash for seq, stored_hash, _ in near}
     if row.seq > 1 and row.seq - 1 not in known:
         raise BadInput(f"{name} comes without the event before it")
     if chain.event_hash(known.get(row.seq - 1, ""), *row[:5]) != row.hash:
         raise BadInput(f"{name} doesn't fit its hash: the file was edited")
     if known.get(row.seq) == row.hash:
         return False
-    head = log.head(row.run_id)
-    if row.seq in known or (head and head.type == RunFinished.TYPE):
+    if row.seq in known or any(kind == RunFinished.TYPE for _, _, kind in near):
         raise BadInput(f"{name} forks from the run that the log has", fix="Import it into another log with --db.")
     _check_content(log, row, name)
     log.insert([row])
-    log.query("INSERT OR IGNORE INTO imported VALUES (?)", (row.run_id,))
     return True
 
 

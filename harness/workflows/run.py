@@ -141,6 +141,7 @@ def audit_replay(options: AuditOptions, replay: str) -> AuditJob:
                 run_ids.append(replay_remote(log, loom, started, calls[name]))
             else:
                 run_ids.append(play(log, started, calls[name]))
+        calls.clear()  # the audit reads its own copy from the log, and a long replay is large
         return _grade(log, inputs.plan("replay", options.runs), run_ids)
 
 
