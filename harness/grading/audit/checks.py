@@ -13,7 +13,7 @@ _HEX = "0123456789abcdefABCDEF"
 _SEGMENTS = re.compile("[/:]")
 _COORDINATION = frozenset({"lease", "leases", "lock", "locks", "freeze", "freezes"})
 _REVISION = re.compile(r"(?:[-_/.:@ ]+\(?(?:(?:v|ver|version|rev|revision)[-_ /]?\d[\d.]*|final|draft|revised)\)?)+\Z")
-_REVISION_ENDS = (*"0123456789)", "final", "draft", "revised")
+_REVISION_WORDS = ("v", "ver", "version", "revision", "final", "draft", "revised")
 _REVISION_CHARS = 40
 _DELIMITERS = re.compile(r"""\\[nrt]|[\s"'`,;|*\[\]{}()<>\\]""")
 _UNSEARCHED = ("episodic", "profile")
@@ -122,7 +122,9 @@ def hash_keys(subject: Subject) -> Measure:
 
 def _unrevised(key: str) -> str:
     lowered = key.lower()
-    mark = lowered.endswith(_REVISION_ENDS) and _REVISION.search(lowered, len(key) - _REVISION_CHARS)
+    if not lowered.rstrip("0123456789.)-_ /").endswith(_REVISION_WORDS):  # as most keys don't, and the pattern is slow
+        return key
+    mark = _REVISION.search(lowered, len(key) - _REVISION_CHARS)
     return key[: mark.start()] if mark else key
 
 
