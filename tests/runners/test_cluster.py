@@ -5,13 +5,15 @@ import os
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
 
 from tests.runners.commands import eventually, started, suite, trial_statuses, written
 from tests.runners.plans import is_alive
-from tests.support.command import clean_environment
+from tests.soak.kills import Memory
+from tests.support.command import clean_environment, write_files
 from tests.support.logs import everything_stored
 
 distributed = pytest.importorskip("distributed")
@@ -23,7 +25,7 @@ LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127
 class Cluster:
     def __init__(self, folder, exits):
         self.folder, self.exits, self.workers = folder, exits, {}
-        self.start("scheduler", "--port", "0", "--scheduler-file", folder / "scheduler.json")
+        self.scheduler = self.start("scheduler", "--port", "0", "--scheduler-file", folder / "scheduler.json")
         self.address = json.loads(written(folder / "scheduler.json"))["address"]
         self.client = exits.enter_context(distributed.Client(self.address, set_as_default=False))
 
@@ -73,6 +75,30 @@ def test_the_grades_equal_the_local_ones(harness, cluster):
     harness("regrade", "--check", code=0)
 
 
+def test_a_trial_carries_its_files_there_and_its_outputs_back(harness, cluster):
+    command = suite("one")
+    checks = [
+        {"type": "file_contains", "path": "made.txt", "value": "from the case"},
+        {"type": "command", "value": "cmp given.txt made.txt"},
+        {"type": "contains", "value": f"{cluster.folder}/harness-"},
+    ]
+    cases = {"test_cases": [{"id": "one", "prompt": "Copy.", "files": ["given.txt"], "assertions": checks}]}
+    write_files("greet/tests", {"test-cases.yaml": json.dumps(cases), "given.txt": "from the case"})
+
+    agent = 'cp given.txt made.txt; echo "$HARNESS_SKILL_DIR"'
+    harness(*command, "--agent-command", agent, "--scheduler", cluster.address, code=0)
+
+
+def test_an_audit_equals_the_local_one_with_the_memory_server_on_a_worker(harness, cluster):
+    command = Memory().prepare()
+
+    local, remote = (harness(*command, *more).json for more in ([], ["--scheduler", cluster.address]))
+
+    assert local["grade"]["shape"]["rows"] == Memory.calls
+    assert remote["grade"] == local["grade"]
+    harness("log", "verify", code=0)
+
+
 def hanging_once(tmp_path):
     """A suite whose second case hangs the first time, having written its worker's name and its process id."""
     note = tmp_path / "hanging"
@@ -106,6 +132,21 @@ def test_stopping_the_command_stops_the_workers_agent(cluster, tmp_path, number,
 
     assert trial_statuses() == ["completed", status]
     eventually(lambda: not is_alive(pid), 30)
+
+
+def test_a_lost_scheduler_is_an_error_that_keeps_the_finished_trials(harness, tmp_path, monkeypatch):
+    monkeypatch.setattr("harness.engine.cluster.CONNECT_SECONDS", 3)
+    command, note = hanging_once(tmp_path)
+    (tmp_path / "cluster").mkdir()
+
+    with ExitStack() as exits, ThreadPoolExecutor() as thread:
+        cluster = Cluster(tmp_path / "cluster", exits).have_two_workers()
+        cluster.client.close()
+        thread.submit(lambda: written(note) and cluster.scheduler.kill())
+        result = harness(*command, "--scheduler", cluster.address, code=3).json
+
+    assert [case["status"] for case in result["cases"]] == ["PASS", "ERROR", "ERROR"]
+    assert harness(*command, code=0).json["agent_runs"] == 2
 
 
 def test_an_address_that_is_no_scheduler_is_named(harness):

@@ -37,8 +37,8 @@ client = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"n
 send(id=0, method="initialize", params=client)
 send(method="notifications/initialized")
 with open(sys.argv[1], "a", buffering=1) as answered:
-    for number in range(1, 400):
-        key = f"notes/{os.getpid()}-{number}"
+    for number in range(1, int(sys.argv[2]) + 1):
+        key = f"notes/{number}"
         call = {"name": "loom_memory_set", "arguments": {"memory_key": key, "value": f"Note {number} is true."}}
         assert not send(id=number, method="tools/call", params=call).get("isError")
         print(key, file=answered)
@@ -86,11 +86,11 @@ class Live(Replay):
 
 
 class Memory(Replay):
-    begun = "answered.txt"
+    begun, calls = "answered.txt", 400
 
     def prepare(self):
         written({"agent.py": _MEMORY_AGENT, "brief.md": samples.BRIEF})
-        agent = f"{sys.executable} -S agent.py {Path(self.begun).absolute()}"
+        agent = f"{sys.executable} -S agent.py {Path(self.begun).absolute()} {self.calls}"
         return ["run", "--task", "brief.md", "--agent-command", agent, "--json"]
 
     def check_resumed(self, command):
