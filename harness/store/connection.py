@@ -12,6 +12,9 @@ from harness.store import schema
 BUSY_SECONDS = 120
 PAGE_BYTES = 8192
 
+SQLITE_ERRORS = (sqlite3.Error, UnicodeDecodeError)
+"""A message that quotes a damaged schema may not be UTF-8."""
+
 _NO_ROOM_FOR_INDEX = (sqlite3.SQLITE_IOERR_SHMOPEN, sqlite3.SQLITE_IOERR_SHMSIZE)
 _OTHER_FILE = "Name a log with --db, or a new file to start one."
 
@@ -21,7 +24,7 @@ def newer_format(source: object, version: object) -> BadInput:
     return BadInput(cause, source=source, fix="Upgrade skill-ledger.")
 
 
-def explain(error: sqlite3.Error, path: Path) -> HarnessError:
+def explain(error: Exception, path: Path) -> HarnessError:
     if isinstance(error, sqlite3.ProgrammingError) and "closed" in str(error):
         return HarnessError("is closed", source=path, fix="Read what you need from a run while its log is open.")
     match getattr(error, "sqlite_errorcode", 0) & 0xFF:
@@ -35,8 +38,12 @@ def explain(error: sqlite3.Error, path: Path) -> HarnessError:
             return BadInput(cause, source=path, fix="Name a writable file with --db.")
         case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED:
             return HarnessError("is locked by another program", source=path, fix="Close that program and repeat.")
+    return damaged(error, path)
+
+
+def damaged(how: object, path: Path) -> DamagedLog:
     fix = "Restore a copy, or save the runs that still read with `harness log export RUN...`."
-    return DamagedLog(f"is damaged: {error}", source=path, fix=fix)
+    return DamagedLog(f"is damaged: {how}", source=path, fix=fix)
 
 
 def connect(path: Path, *, write: bool) -> sqlite3.Connection:
@@ -59,7 +66,7 @@ def connect(path: Path, *, write: bool) -> sqlite3.Connection:
             if write or error.sqlite_errorcode not in _NO_ROOM_FOR_INDEX or _side_file(path).stat().st_size:
                 raise
             return _open(path, "immutable=1")  # so that a log on a full disk can still be read and exported
-    except sqlite3.Error as error:
+    except SQLITE_ERRORS as error:
         raise explain(error, path) from None
 
 

@@ -2,7 +2,6 @@
 
 import base64
 import os
-import sqlite3
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,7 +18,7 @@ from harness.events import Event, JobStarted, RunFinished, SnapshotStored, Store
 from harness.runs import Row, Run
 from harness.snapshot import Snapshot
 from harness.store import chain, schema
-from harness.store.connection import connect, explain
+from harness.store.connection import SQLITE_ERRORS, connect, damaged, explain
 from harness.text.safe import well_formed
 from harness.text.secrets import Masker, map_strings
 
@@ -49,8 +48,22 @@ class Log:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
+        """A damaged file can return anything for any column, so a crash is put down to it if it is damaged."""
+        try:
+            if isinstance(error, TypeError | ValueError | LookupError | AttributeError):
+                self.check_file()
+        finally:
+            self.close()
+
+    def check_file(self) -> None:
+        """Raise `DamagedLog` unless the file's pages, indexes and types are sound. It reads the whole file."""
+        [(found,)] = self.query("PRAGMA integrity_check(1)")
+        if found != "ok":
+            raise damaged(" ".join(found.split()), self.path)
+        texts = " OR ".join(f"typeof({column}) != 'text'" for column in ("run_id", "ts", "type", "hash"))
+        if self.query(f"SELECT 1 FROM events WHERE typeof(seq) != 'integer' OR {texts} LIMIT 1"):
+            raise damaged("an event has a column of the wrong type", self.path)
 
     def close(self) -> None:
         """The last connection to close folds the write-ahead file in, so that the one file is the whole log."""
@@ -61,7 +74,7 @@ class Log:
         with self._lock:
             try:
                 return self._connection.execute(sql, parameters).fetchall()
-            except sqlite3.Error as error:
+            except SQLITE_ERRORS as error:
                 raise explain(error, self.path) from error
 
     @contextmanager

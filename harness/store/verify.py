@@ -30,6 +30,7 @@ class Verification:
 
 def verify(log: Log, heads: Mapping[str, str]) -> Verification:
     """Check every chain, blob and citation, and that each run in `heads` still has the event with that hash."""
+    log.check_file()
     counts = log.query("SELECT run_id, count(*) FROM events GROUP BY run_id")
     damaged = set(_damaged_blobs(log))
     problems = [problem for run_id, _ in counts for problem in _run_problems(log, run_id, damaged)]

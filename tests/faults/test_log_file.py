@@ -8,11 +8,12 @@ from pathlib import Path
 import pytest
 
 from harness.events import TrialStarted
+from harness.store.connection import PAGE_BYTES
 from harness.store.log import Log
 from tests.faults.confined import disk_of, obey_file_modes
 from tests.runners.commands import suite
 from tests.support.command import HARNESS, ROOT
-from tests.support.logs import DB, SRE, events, sql
+from tests.support.logs import DB, SRE, drop_guards, events, sql
 
 READING = [("log", "list"), ("log", "show", "last"), ("log", "verify"), ("log", "export"), ("regrade", "--check")]
 
@@ -121,3 +122,29 @@ def test_another_programs_database_is_left_alone(harness):
 
     assert "not a Skill Ledger log" in harness(*SRE, "good_agent", "--db", "theirs.db", code=2).err
     assert Path("theirs.db").read_bytes() == before
+
+
+def _overwrite(old, new, start=0):
+    data = Path(DB).read_bytes()
+    Path(DB).write_bytes(data[:start] + data[start:].replace(old, new, 1))
+
+
+def test_verify_finds_an_index_that_would_hide_a_run(harness, recorded):
+    [(page,)] = sql("SELECT rootpage FROM sqlite_master WHERE name = 'events_by_start'")
+    _overwrite(b"trial.started", b"trial.sturted", start=(page - 1) * PAGE_BYTES)
+
+    assert harness("log", "list", "--json").json["runs"] == []
+    assert "is damaged" in harness("log", "verify", code=2).err
+
+
+def test_a_schema_that_is_no_longer_text_is_named(harness, recorded):
+    _overwrite(b"CREATE TRIGGER", b"CREATE TRI\xffGER")
+
+    assert "is damaged" in harness("log", "list", code=2).err
+
+
+def test_a_column_of_the_wrong_type_is_named(harness, recorded):
+    drop_guards()
+    sql("UPDATE events SET run_id = CAST(run_id AS BLOB) WHERE type = 'job.started'")
+
+    assert "is damaged" in harness("log", "export", code=2).err
