@@ -6,17 +6,19 @@ from statistics import fmean
 from typing import Any
 
 from harness.grading.jobs import GradedJob
-from harness.grading.regression.job import ComparisonGrade
+from harness.grading.models.results import ModelResult, ModelsGrade
+from harness.grading.regression.changes import CaseChange
 from harness.grading.stats.intervals import Interval, score_difference
 from harness.grading.testing.ab import AB
 from harness.grading.testing.results import Tally
 from harness.reports.document import Tone, span
-from harness.reports.numbers import percent
+from harness.reports.numbers import count, percent
 from harness.reports.test.ab import difference_row
 
 _CALLS: dict[str, Tone] = {"better": "good", "worse": "bad", "inconclusive": "quiet"}
 _SIGNS: dict[int, Tone] = {1: "good", -1: "bad", 0: "quiet"}
-_MOST_CASES = 6
+_MOST_CASES = 4
+_FIRST = {"REGRESSION": 0, "IMPROVEMENT": 1, "FLAKY": 2}
 
 
 @dataclass(frozen=True)
@@ -67,11 +69,11 @@ def _pass_rates(name: str, tallies: Sequence[tuple[Tally | None, Tally | None]])
         yield Change(name, before, after, change, f"{low} to {high}", interval, _SIGNS[interval.sign])
 
 
-def _of_comparison(grade: ComparisonGrade) -> Changes:
-    rows = [*_pass_rates("All cases", [(case.before, case.after) for case in grade.cases])]
-    moved = [case for status in ("REGRESSION", "IMPROVEMENT", "FLAKY") for case in grade.cases if case.status == status]
-    for case in moved[:_MOST_CASES]:
-        fresh = [*_pass_rates(f"{case.id} (confirming runs)", [(case.fresh_before, case.fresh_after)])]
+def _of_comparison(cases: Sequence[CaseChange]) -> Changes:
+    rows = [*_pass_rates("All cases", [(case.before, case.after) for case in cases])]
+    compared = sorted((case for case in cases if case.before), key=lambda case: _FIRST.get(case.status, len(_FIRST)))
+    for case in compared[:_MOST_CASES]:
+        fresh = [*_pass_rates(f"{case.id}, confirming runs", [(case.fresh_before, case.fresh_after)])]
         rows += fresh or _pass_rates(case.id, [(case.before, case.after)])
     caption = "Runs that pass, with 95% intervals. These show a change's size; confirming runs decide a regression."
     return Changes("Before", "After", rows, caption)
@@ -80,8 +82,48 @@ def _of_comparison(grade: ComparisonGrade) -> Changes:
 def changes(job: GradedJob[Any, Any]) -> Changes | None:
     """For a job with two arms, where something was measured in both."""
     found = None
-    if job.grader.name == "regression":
-        found = _of_comparison(job.grade)
+    if job.grader.name in ("regression", "chain"):
+        found = _of_comparison(job.grade.cases)
     elif job.grader.name == "test" and job.grade.ab:
         found = _of_ab(job.grade.ab)
     return found if found and found.rows else None
+
+
+@dataclass(frozen=True)
+class Point:
+    result: ModelResult
+    x: float | None
+    """None for a model that lacks a total or a cost, which is listed and not drawn."""
+    tone: Tone
+
+
+@dataclass(frozen=True)
+class Tradeoff:
+    """Quality against cost."""
+
+    points: Sequence[Point]
+    axis: str
+    ticks: Sequence[str]
+    """At the start, the middle and the end."""
+
+
+def tradeoff(grade: ModelsGrade) -> Tradeoff | None:
+    """The cost is the one that the recommendation went by."""
+    by_price = grade.recommendation.basis == "price" or not any(result.total_cost for result in grade.models)
+    costs = [None if r.total is None else r.price_ratio if by_price else r.total_cost for r in grade.models]
+    if not (most := max(filter(None, costs), default=None)):
+        return None
+    step = 2 * 10 ** max(0, len(str(int(most))) - 2)
+    end = (int(most * 1.1) // step + 1) * step
+    points = [
+        Point(result, cost and round(100 * cost / end, 1), _standing(result, grade))
+        for result, cost in zip(grade.models, costs, strict=True)
+    ]
+    axis = "price, as a multiple of the cheapest" if by_price else "total cost (tokens × price × rework)"
+    return Tradeoff(points, axis, [count(end * share) for share in (0, 0.5, 1)])
+
+
+def _standing(result: ModelResult, grade: ModelsGrade) -> Tone:
+    if result.model == grade.recommendation.model:
+        return "good"
+    return "warn" if result.undecided else "bad" if result.unfit else "quiet"

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from harness.errors import HarnessError
+from harness.events import Answered
 from harness.grading.jobs import GradedJob, grade_job
 from harness.grading.trial import Trial
 from harness.reports import jobs
@@ -13,12 +14,13 @@ from harness.reports.document import Document, Items, Paragraph, Span, Table, sp
 from harness.reports.html import charts, history
 from harness.reports.html.grids import Grid, grid
 from harness.reports.html.headlines import Headline, headline
-from harness.reports.html.trials import Grading, TrialView
+from harness.reports.html.trials import Grading, Room, TrialView, room_for
 from harness.runs import Run
+from harness.text.limits import MB
 
-MOST_RUNS = 3000
-_STEP_CHARACTERS = 16_000_000
-"""For the steps of all trials together."""
+MOST_RUNS = 5000
+_MOST_CHARACTERS = 256 * MB
+"""Of the events of the trials on a page, which are all in memory at once."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class JobView:
     headline: Headline
     grid: Grid | None
     changes: charts.Changes | None
+    tradeoff: charts.Tradeoff | None
 
     @property
     def id(self) -> str:
@@ -40,6 +43,15 @@ class JobView:
     @property
     def started(self) -> str:
         return self.job.evidence.job.rows[0].ts
+
+    @property
+    def ran_cases(self) -> bool:
+        return self.job.grader.name in ("test", "regression")
+
+    @property
+    def failures(self) -> list[Span]:
+        """The failures in its document that lead to a run."""
+        return [cell for cell in _spans(self.document) if cell.tone == "bad" and cell.run_id]
 
 
 def _spans(document: Document) -> Iterator[Span]:
@@ -63,6 +75,7 @@ class Contents:
     """By run, why it is not shown."""
     left_out: int = 0
     """Older runs, for which the page had no room."""
+    _characters: int = 0
 
     @cached_property
     def skills(self) -> list[history.Skill]:
@@ -73,15 +86,18 @@ class Contents:
         """By job."""
         return {job_id: skill for skill in self.skills for job_id in skill.sides}
 
+    @cached_property
+    def room(self) -> Room:
+        return room_for(self.trials.values())
+
     @property
-    def room(self) -> int:
-        """Each trial's share, in characters."""
-        return _STEP_CHARACTERS // max(1, len(self.trials))
+    def is_full(self) -> bool:
+        return len(self.jobs) + len(self.trials) >= MOST_RUNS or self._characters >= _MOST_CHARACTERS
 
     def lead(self, skill: history.Skill | None = None) -> JobView | None:
         """The job that speaks for a skill, or for the page: the newest that ran cases, or else the newest."""
         views = [self.jobs[job_id] for job_id in reversed(skill.sides)] if skill else self.jobs.values()
-        return min(views, key=lambda view: view.job.grader.name not in ("test", "regression"), default=None)
+        return min(views, key=lambda view: not view.ran_cases, default=None)
 
     def anchor(self, cell: Span) -> str | None:
         """Where on the page a span leads."""
@@ -100,33 +116,48 @@ class Contents:
         except HarnessError as error:
             self.unreadable[run_id] = error.cause
 
-    def _trial(self, run_id: str) -> TrialView:
+    def _trial(self, run_id: str) -> None:
         if run_id not in self.trials:
-            self.trials[run_id] = TrialView(Trial(self.read(run_id)))
-        return self.trials[run_id]
+            self.trials[run_id] = TrialView(Trial(run := self.read(run_id)))
+            self._characters += sum(len(row.payload) for row in run.rows)
 
     def _add_job(self, job: GradedJob[Any, Any]) -> None:
-        document = jobs.document(job)
-        view = JobView(job, document, headline(job, document), grid(job), charts.changes(job))
-        spans = [*_spans(document)]
-        for mark in (mark for row in view.grid.rows for cell in row.cells for mark in cell) if view.grid else ():
-            if mark.run_id:
-                asked = job.evidence.answers.items()
-                answers = [answer for place, answer in asked if f"{place}/".startswith(f"{mark.place}/")]
-                self._trial(mark.run_id).gradings.append(Grading(job.id, mark, answers))
-                spans += mark.notes
+        document, tradeoff = jobs.document(job), charts.tradeoff(job.grade) if job.grader.name == "models" else None
+        view = JobView(job, document, headline(job, document), grid(job), charts.changes(job), tradeoff)
+        marks = [*view.grid.marks] if view.grid else []
+        spans = [*_spans(document), *(note for mark in marks for note in mark.notes)]
+        # A lint job cites every run of its skill, and has something to say of only a few.
+        places = [] if job.grader.name == "lint" else job.evidence.citations
+        cited = [citation.key for place in places for citation in job.evidence.citations[place]]
+        for run_id in filter(None, [*cited, *(cell.run_id for cell in spans)]):
+            self._trial(run_id)
         for cell in spans:
-            if cell.run_id and (seq := self._trial(cell.run_id).seq_of(cell)):
+            if cell.run_id and (seq := self.trials[cell.run_id].seq_of(cell)):
                 self.trials[cell.run_id].linked.add(seq)
+        answers = _answers_by_place(job)
+        for mark in marks:
+            if mark.run_id:
+                self.trials[mark.run_id].gradings.append(Grading(job.id, mark, answers.get(mark.place, [])))
         self.jobs[job.id] = view
+
+
+def _answers_by_place(job: GradedJob[Any, Any]) -> dict[str, list[Answered]]:
+    """A question about a run has that run's place, or one just under it."""
+    found: dict[str, list[Answered]] = {}
+    for place, answer in job.evidence.answers.items():
+        found.setdefault(place if place in job.evidence.citations else place.rpartition("/")[0], []).append(answer)
+    return found
 
 
 def gather(run_ids: Sequence[str], read: Callable[[str], Run]) -> Contents:
     """From runs, newest first, until the page is full. A job comes whole, with its trials."""
-    contents, waiting = Contents(read), iter(run_ids)
-    for run_id in waiting:
-        contents.add(run_id)
-        if len(contents.jobs) + len(contents.trials) >= MOST_RUNS:
-            break
-    contents.left_out = sum(run_id not in contents.trials for run_id in waiting)
+    contents, superseded = Contents(read), set[str | None]()
+    for run_id in run_ids:
+        if contents.is_full:
+            contents.left_out += run_id not in contents.trials
+        elif run_id in superseded:
+            superseded.add(Trial(read(run_id)).started.supersedes)
+        else:
+            contents.add(run_id)
+            superseded.add(contents.trials[run_id].trial.started.supersedes if run_id in contents.trials else None)
     return contents

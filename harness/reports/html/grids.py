@@ -1,23 +1,31 @@
 """A job's runs as a grid: a row for each case, a column for each arm, and a mark for each run."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from harness.events import Verdict
 from harness.grading.audit.job import AuditGrade, AuditPlan
 from harness.grading.audit.results import RANK, Audit
+from harness.grading.chain.plan import Plan as ChainPlan
+from harness.grading.chain.results import ChainGrade, StepResult
 from harness.grading.checks import CheckResult
 from harness.grading.evidence import Evidence
 from harness.grading.jobs import GradedJob
 from harness.grading.loop.model import LoopGrade, LoopPlan, Output
+from harness.grading.models.plan import Plan as ModelsPlan
+from harness.grading.models.recommendation import GOOD_ENOUGH
+from harness.grading.models.results import ModelsGrade
+from harness.grading.models.results import RunResult as ModelRun
+from harness.grading.models.scoring import whole
 from harness.grading.regression.job import ComparisonGrade
 from harness.grading.testing.job import SuiteGrade
-from harness.grading.testing.results import Tally
+from harness.grading.testing.results import RunResult
 from harness.grading.verdicts import worst
 from harness.reports.audit_tables import TONES
 from harness.reports.document import VERDICT_TONES, Span
-from harness.reports.test.parts import label, status
+from harness.reports.test.parts import label, runs_of, status
+from harness.specs.scenarios.model import Scenario
 from harness.text.safe import excerpt
 
 
@@ -31,6 +39,7 @@ class Mark:
     verdict: Verdict
     notes: Sequence[Span]
     """Its checks or findings."""
+    score: int | None = None
 
 
 @dataclass(frozen=True)
@@ -56,6 +65,14 @@ class Grid:
     """What a row is."""
     columns: Sequence[str]
     rows: Sequence[Row]
+    legend: str = "✓ passed, ✕ failed, ! has no verdict"
+    has_arms: bool = True
+    """The runs of a row had the same task, so that two of them can be compared."""
+
+    @property
+    def marks(self) -> Iterable[Mark]:
+        """Each run's once, though it may stand in several rows."""
+        return {mark.run_id: mark for row in self.rows for cell in row.cells for mark in cell}.values()
 
 
 def _note(text: str, verdict: Verdict, reason: str, run_id: str | None, seq: int | None = None) -> Span:
@@ -66,11 +83,10 @@ def _check_notes(checks: Sequence[CheckResult], run_id: str | None) -> list[Span
     return [_note(check.text, check.verdict, check.reason, run_id, check.seq) for check in checks]
 
 
-def _marks(tally: Tally | None, evidence: Evidence) -> Iterator[Mark]:
-    for run in tally.runs if tally else ():
-        run_id = evidence.run_id(run.place)
-        notes = _check_notes(run.checks, run_id) or [_note("", run.verdict, run.reason, run_id, run.seq)]
-        yield Mark(run.place, run_id, run.verdict, notes)
+def _mark(run: RunResult, evidence: Evidence) -> Mark:
+    run_id = evidence.run_id(run.place)
+    notes = _check_notes(run.checks, run_id) or [_note("", run.verdict, run.reason, run_id, run.seq)]
+    return Mark(run.place, run_id, run.verdict, notes)
 
 
 def _of_cases(job: GradedJob[Any, Any], sides: Mapping[str, str]) -> Grid:
@@ -81,7 +97,7 @@ def _of_cases(job: GradedJob[Any, Any], sides: Mapping[str, str]) -> Grid:
         Row(
             labels.get(case.id, case.id),
             status(case.status),
-            [[*_marks(getattr(case, side), job.evidence)] for side in used],
+            [[_mark(run, job.evidence) for run in runs_of([getattr(case, side)])] for side in used],
         )
         for case in job.grade.cases
     ]
@@ -102,7 +118,7 @@ def _findings(audit: Audit, run_id: str | None) -> Iterator[Span]:
         yield Span(audit.error, "warn", run_id)
     for finding in filter(lambda finding: RANK[finding.severity], audit.findings):
         text, tone = f"{finding.code} ({finding.severity})", TONES[finding.severity]
-        samples = [Span(f"{text}: {excerpt(one.key, 100)}", tone, run_id, one.seq) for one in finding.samples]
+        samples = [Span(f"{text}: {excerpt(one.key, 48)}", tone, run_id, one.seq) for one in finding.samples]
         yield from samples or [Span(text, tone, run_id)]
 
 
@@ -130,7 +146,58 @@ def _loop(job: GradedJob[LoopPlan, LoopGrade]) -> Grid:
     return Grid("Input", [*columns], rows)
 
 
-_GRIDS: dict[str, Callable[[Any], Grid]] = {"test": _test, "regression": _regression, "audit": _audit, "loop": _loop}
+def _chain(job: GradedJob[ChainPlan, ChainGrade]) -> Grid:
+    """A row for each derived test of a case that walks the chain, and a column for each step."""
+    steps, rows = [step.id for step in job.plan.chain.steps], []
+    for case in job.grade.cases:
+        for repeats in zip(*(run.tests for run in case.runs), strict=True):
+            verdicts = [test.verdict for test in repeats if test.verdict]
+            walked = [step for test in repeats for step in test.steps]
+            cells = [[*_attempts([one for one in walked if one.id == step], job.evidence)] for step in steps]
+            verdict = Span(worst(verdicts), VERDICT_TONES[worst(verdicts)]) if verdicts else Span("not tried", "quiet")
+            rows.append(Row(f"{case.id}: {repeats[0].id}", verdict, cells))
+    return Grid("Case and test", steps, rows, has_arms=False)
+
+
+def _attempts(steps: Sequence[StepResult], evidence: Evidence) -> Iterator[Mark]:
+    for step in steps:
+        unrun = Mark("", None, "error", [Span(step.status.replace("_", " "), "quiet")])
+        yield from [_mark(run, evidence) for run in step.attempts] or [unrun]
+
+
+def _models(job: GradedJob[ModelsPlan, ModelsGrade]) -> Grid:
+    def mark(run: ModelRun, scenario: Scenario) -> Mark:
+        run_id = job.evidence.run_id(run.place)
+        if run.total is None:
+            return Mark(run.place, run_id, "error", [_note("", "error", run.error or "", run_id, run.seq)])
+        total = whole(run.total)
+        verdict: Verdict = "pass" if total >= GOOD_ENOUGH else "fail"
+        notes = [_note(f"It scores {total}", verdict, f"{GOOD_ENOUGH} is good enough", run_id)]
+        notes += [
+            _note(f"{behavior.name}: {one.kind}: {one.text}", "fail", one.evidence, run_id)
+            for behavior, result in zip(scenario.behaviors, run.behaviors, strict=True)
+            for one in result.shortfalls
+        ]
+        verdict = worst([verdict, *(check.verdict for check in run.validation)])
+        return Mark(run.place, run_id, verdict, [*notes, *_check_notes(run.validation, run_id)], total)
+
+    models = job.grade.models
+    rows = [
+        Row(one.name, None, [[mark(run, one) for run in model.runs if run.scenario == one.number] for model in models])
+        for one in job.plan.scenarios
+    ]
+    legend = f"a score on red is under {GOOD_ENOUGH} or failed its validation, ! has no verdict"
+    return Grid("Scenario", [result.model for result in models], rows, legend)
+
+
+_GRIDS: dict[str, Callable[[Any], Grid]] = {
+    "test": _test,
+    "regression": _regression,
+    "audit": _audit,
+    "loop": _loop,
+    "chain": _chain,
+    "models": _models,
+}
 
 
 def grid(job: GradedJob[Any, Any]) -> Grid | None:

@@ -6,12 +6,13 @@ from typing import Any
 
 from harness.grading.jobs import GradedJob
 from harness.grading.regression.job import ComparisonGrade
+from harness.grading.rubric.job import RubricGrade
 from harness.grading.testing.job import SuiteGrade
 from harness.reports import jobs
 from harness.reports.document import VERDICT_TONES, Document, Tone
 from harness.reports.numbers import plural
 
-KINDS = {
+_KINDS = {
     "audit": ("Audit", "What did the agent leave in its memory?"),
     "lint": ("Lint", "Are the skill's files sound?"),
     "test": ("Test", "Does the skill pass its cases?"),
@@ -23,7 +24,7 @@ KINDS = {
     "loop": ("Loop", "Does the skill meet its criteria?"),
 }
 _AB = {
-    "pass": "Yes. The agent does better with it.",
+    "pass": "Yes: the agent does better with it.",
     "fail": "Not as it stands.",
     "inconclusive": "Too close to call.",
     "error": "No verdict.",
@@ -45,7 +46,7 @@ def _comparison(grade: ComparisonGrade, *, edited: bool) -> tuple[str, Tone]:
     if counts["REGRESSION"] or grade.suite:
         sure = grade.suite == "confirmed" or any(case.confirmed for case in grade.cases)
         fell = f"{plural(counts['REGRESSION'], 'case')} regressed" if counts["REGRESSION"] else "The suite fell"
-        return f"{'No' if sure else 'It seems not'}. {fell}{f', and {gained}' * bool(counts['IMPROVEMENT'])}.", "bad"
+        return f"{'No' if sure else 'It seems not'}: {fell}{f', and {gained}' * bool(counts['IMPROVEMENT'])}.", "bad"
     if grade.verdict == "fail":
         return "Nothing regressed, but a case that can't be compared fails.", "bad"
     if grade.verdict != "pass":
@@ -53,7 +54,7 @@ def _comparison(grade: ComparisonGrade, *, edited: bool) -> tuple[str, Tone]:
     if not edited:
         return "There was no edit: the skill is the same on both sides.", "quiet"
     if counts["IMPROVEMENT"]:
-        return f"Yes. {gained}, and none regressed.", "good"
+        return f"Yes: {gained}, and none regressed.", "good"
     return "No harm found, and no gain.", "quiet"
 
 
@@ -61,12 +62,18 @@ def _suite(grade: SuiteGrade) -> str:
     if grade.ab:
         return _AB[grade.verdict]
     passed = f"{sum(case.status == 'PASS' for case in grade.cases)} of {plural(len(grade.cases), 'case')} passed."
-    return {"pass": "Yes", "fail": "No"}.get(grade.verdict, "No verdict") + f". {passed}"
+    return {"pass": "Yes", "fail": "No"}.get(grade.verdict, "No verdict") + f": {passed}"
+
+
+def _rubric(grade: RubricGrade) -> str:
+    scored = "Not scored" if grade.score is None else f"It scores {grade.score:.3g}, and needs {grade.pass_mark:g}"
+    found = sum(item.verdict == "fail" for item in grade.anti_patterns)
+    return f"{scored}." + f" It has {plural(found, 'anti-pattern')}." * bool(found)
 
 
 def headline(job: GradedJob[Any, Any], document: Document) -> Headline:
     name, tone = job.grader.name, VERDICT_TONES[job.grade.verdict]
-    kind, question = KINDS["ab" if name == "test" and job.plan.ab else name]
+    kind, question = _KINDS["ab" if name == "test" and job.plan.ab else name]
     if job.evidence.job.finished is None:
         return Headline(kind, question, "It has not finished.", "warn", "Repeat its command to go on from here.")
     if name == "regression":
@@ -74,7 +81,9 @@ def headline(job: GradedJob[Any, Any], document: Document) -> Headline:
         answer, tone = _comparison(job.grade, edited=old != new)
     elif name == "test":
         answer = _suite(job.grade)
+    elif name == "rubric":
+        return Headline(kind, question, _rubric(job.grade), tone)
     else:
-        gist = document.title.removeprefix(f"{job.evidence.started.name}: ")
-        return Headline(kind, question, gist, tone)
+        gist = document.title.removeprefix(job.evidence.started.name).partition(": ")[2] or document.title
+        return Headline(kind, question, f"{gist[:1].upper()}{gist[1:]}.", tone)
     return Headline(kind, question, answer, tone, jobs.data(job)["recommendation"])

@@ -64,6 +64,15 @@ class Skill:
     def cases(self) -> list[str]:
         return [*dict.fromkeys(case for version in reversed(self.versions) for case in version.tallies)]
 
+    def comparison_of(self, version: Version) -> str | None:
+        """The newest job that set this version against another."""
+        return next((job for job, sides in reversed(self.sides.items()) if sides[1:] == [version] != sides[:1]), None)
+
+    @property
+    def latest(self) -> Version:
+        """The one that the newest job saw. After a rollback it is not the last."""
+        return next(reversed(self.sides.values()))[-1]
+
     def _version(self, snapshot: Snapshot, job: Job, *, before: Version | None = None) -> Version:
         whole, text = job.grader.name != "lint", _text_alone(snapshot)
         for version in reversed(self.versions):
@@ -97,7 +106,7 @@ class Skill:
             version.lint = job.plan.lint_score
 
 
-def _diff(old: Version, new: Version) -> str:
+def edit(old: Version, new: Version) -> str:
     if old.whole and new.whole:
         return skill_diff(old.snapshot, new.snapshot)
     return skill_diff(_text_alone(old.snapshot), _text_alone(new.snapshot))
@@ -109,10 +118,10 @@ def skills(jobs: Iterable[Job]) -> list[Skill]:
     for job in jobs:
         if snapshot_id := getattr(job.plan, "skill", None):
             name = job.evidence.snapshot(snapshot_id).name
-            found[name] = found.pop(name, None) or Skill(name)
+            found[name] = found.pop(name, Skill(name))
             found[name].add(job)
     for skill in found.values():
         for index, version in enumerate(skill.versions):
             version.number = index + 1
-            version.diff = _diff(skill.versions[index - 1], version) if index else ""
+            version.diff = edit(skill.versions[index - 1], version) if index else ""
     return [*reversed(found.values())]

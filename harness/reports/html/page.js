@@ -5,6 +5,7 @@
 const root = document.documentElement;
 root.classList.add("script");
 const byId = (id) => document.getElementById(id);
+const departures = []; // Each link that was followed, so that Back returns to it.
 
 function route(event) {
   const [id, ...runs] = decoded(location.hash.slice(1)).split("/");
@@ -16,12 +17,16 @@ function route(event) {
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${view.id}` ? "page" : null;
   document.title = `${view.querySelector("h1").textContent} · Skill Ledger`;
   step?.classList.add("current");
-  if (step) step.scrollIntoView({ block: "center" });
-  else scrollTo(0, 0);
-  if (step || event.type === "hashchange") {
+  const back = departures[history.state?.departure];
+  if (back) {
+    scrollTo(0, back.scroll);
+    back.link.focus({ preventScroll: true });
+  } else if (step || event.type === "hashchange") {
     const focus = step ?? view.querySelector("h1");
     focus.tabIndex = -1;
     focus.focus({ preventScroll: true });
+    if (step) step.scrollIntoView({ block: "center" });
+    else scrollTo(0, 0);
   }
 }
 
@@ -112,6 +117,8 @@ addEventListener("input", ({ target }) => {
 });
 
 addEventListener("click", ({ target }) => {
+  const link = target.closest("main a");
+  if (link) history.replaceState({ departure: departures.push({ link, scroll: scrollY }) - 1 }, "");
   if (!target.closest("#theme")) return;
   const dark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
   root.dataset.theme = dark ? "light" : "dark";

@@ -8,8 +8,9 @@ from importlib.resources import files
 import jinja2
 from markupsafe import Markup
 
-from harness.reports import numbers, timeline
+from harness.reports import numbers
 from harness.reports.document import VERDICT_TONES, Block, Heading, span
+from harness.reports.html import history
 from harness.reports.html.contents import Contents
 from harness.reports.html.trials import cut
 from harness.text.safe import excerpt, printable
@@ -19,6 +20,11 @@ def _sections(blocks: Sequence[Block]) -> list[Sequence[Block]]:
     """The blocks, split before each heading."""
     starts = [index for index, block in enumerate(blocks) if index == 0 or isinstance(block, Heading)]
     return [blocks[start:end] for start, end in zip(starts, [*starts[1:], None], strict=False)]
+
+
+def _is_change(line: str) -> bool:
+    """Whether a line of a diff is one that was added or removed."""
+    return line.startswith(("+", "-")) and not line.startswith(("+++ ", "--- "))
 
 
 def _shown(value: object) -> object:
@@ -40,7 +46,7 @@ def html(contents: Contents) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(page=contents, numbers=numbers, tones=VERDICT_TONES, facts=timeline.facts)
+    environment.globals.update(page=contents, numbers=numbers, tones=VERDICT_TONES, edit=history.edit)
     environment.filters.update(
         span=span,
         cut=cut,
@@ -49,4 +55,5 @@ def html(contents: Contents) -> str:
         kind=lambda block: type(block).__name__,
         moment=lambda ts: ts[:16].replace("T", " "),
     )
+    environment.tests["a_change"] = _is_change
     return environment.get_template("page.html").render(style=_inlined("page.css"), script=_inlined("page.js"))
