@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 from harness.errors import BadInput
 from harness.specs.cases.draft import Notes
@@ -20,51 +20,50 @@ _CLAUSE = re.compile(r"(?:`[^`]*`|\"[^\"]*\"|\([^()]*\)|[^;；])+")
 
 def field_of(line: Line) -> str | None:
     """Which of a behaviour's fields the line starts."""
-    found = (
-        line.label and (line.label.marked or line.text[len(line.label.name) :]) and _FIELD.fullmatch(line.label.name)
-    )
+    found = _FIELD.fullmatch(line.label.name) if line.label else None
     return found.lastgroup if found else None
 
 
 @dataclass
 class _Written:
     first: Line
-    fields: dict[str, list[Line]] = field(default_factory=dict)
+    fields: dict[str, list[Line]]
+    current: str = "name"
+    depth: int = 0
+    """The indentation of the current field's label."""
+
+    def is_followed_by(self, line: Line) -> bool:
+        """Whether the line starts the next behaviour."""
+        return line.kind == self.first.kind and line.indent <= self.first.indent + 1 and not field_of(line)
+
+    def add(self, line: Line, notes: Notes) -> None:
+        label, name = line.label, field_of(line)
+        is_criterion = self.current == "criteria" and line.indent > self.depth + 1
+        if label and name and (label.marked or not is_criterion):
+            self.current, self.depth = "unused" if name == "weight" and label.value else name, line.indent
+            self.fields.setdefault(name, []).append(replace(line, text=label.value, kind="bullet"))
+        elif label and label.marked and not is_criterion:
+            self.current = "unused"
+            notes.unused(label.name)
+        else:
+            self.fields.setdefault(self.current, []).append(line)
 
     def texts(self, name: str) -> tuple[str, ...]:
         return tuple(item.text for item in items(self.fields.get(name, [])))
 
 
 def _split(lines: Sequence[Line], notes: Notes) -> list[_Written]:
-    """An item starts a behaviour if it is of the first one's kind, and is indented less than a field of one."""
     written: list[_Written] = []
-    current, depth = "name", 0
-    for line in (line for line in lines if line.text):
-        first, name = written[0].first if written else line, field_of(line)
-        if (
-            not name
-            and line.kind not in ("text", "fence")
-            and line.kind == first.kind
-            and line.indent <= first.indent + 1
-        ):
+    for line in lines:
+        if written and not written[-1].is_followed_by(line):
+            written[-1].add(line, notes)
+        elif line.kind not in ("text", "fence") and not field_of(line):
             written.append(_Written(line, {"name": [line]}))
-            current, depth = "name", 0
-        elif not written:
-            continue
-        elif name and line.label:
-            current, depth = name, line.indent
-            fields = written[-1].fields.setdefault(name, [])
-            fields += [Line(line.number, line.raw, line.label.value, "bullet")] * bool(line.label.value)
-        elif line.label and line.label.marked and (current != "criteria" or line.indent <= depth):
-            current = "unused"
-            notes.unused(line.label.name)
-        else:
-            written[-1].fields.setdefault(current, []).append(line)
     return written
 
 
 def _weight(written: _Written, name: str, source: object) -> int:
-    given = [(line.number, line.text) for line in written.fields.get("weight", []) if line.kind == "bullet"]
+    given = [(line.number, line.text) for line in items(written.fields.get("weight", []))]
     given += [(written.first.number, text) for text in _WEIGHT_IN_NAME.findall(written.first.text)]
     if not given:
         raise BadInput(f"the behaviour `{name}` has no weight", source=source, line=written.first.number, fix=FORM)

@@ -12,7 +12,7 @@ from harness.specs.scenarios.lines import Line, items, read_lines, verbatim
 from harness.specs.scenarios.model import DIFFICULTIES, FORM, Behavior, Scenario, Validation
 from harness.specs.scenarios.validation import qualifies_golden, read_validation, zeroing_rule
 
-_TITLE = re.compile(r"\W{0,4}(?:\d+[.)] )?(?:test )?scenario ?(?:#?\d+[a-z]?\b[*\s]*[:：.)–—-]?|[:：–—-])[*\s]*", re.I)
+_TITLE = re.compile(r"\W{0,4}(?:test )?scenario ?(?:#?\d+[a-z]?\b[*\s]*[:：.)–—-]?|[:：–—-])[*\s]*", re.I)
 _FIELD = re.compile(
     r"(?P<difficulty>difficulty)|(?P<query>(?:user )?(?:query|prompt))|(?P<sequence>query sequence|queries)"
     r"|(?P<setup>setup|context|preconditions?)|(?P<files>(?:test|input) files?)"
@@ -53,7 +53,7 @@ def _sections(lines: Sequence[Line]) -> list[_Section]:
     sections: list[_Section] = []
     for line in lines:
         last = sections[-1] if sections else None
-        inside = last and (_field(line) or (last.labelled and line.level > last.heading.level))
+        inside = last and line.level > last.heading.level and (last.labelled or _field(line))
         if line.level and (_TITLE.match(line.text) or not inside):
             sections.append(_Section(line, labelled=bool(_TITLE.match(line.text))))
         elif last:
@@ -62,36 +62,45 @@ def _sections(lines: Sequence[Line]) -> list[_Section]:
     return sections
 
 
-def _fields(lines: Sequence[Line]) -> Iterator[tuple[str, list[Line]]]:
-    """Each label with the lines under it. Where a scenario's labels are in bold, plain words are no label."""
+def _starts(line: Line, current: str, *, in_bold: bool) -> str | None:
+    """The field that a line starts, which may be one that we have no use for."""
+    label = line.label
+    if label and (label.marked or not in_bold) and (known := _field(line)):
+        return known
+    if line.level:
+        return None if current == "behaviors" else line.text.lower()
+    stands_alone = line.kind == "text" and not line.indent and ":" in line.text and not field_of(line)
+    return label.name if label and label.marked and stands_alone else None
+
+
+def _fields(lines: Sequence[Line], source: object) -> dict[str, list[Line]]:
+    """The lines under each label. Where a scenario's labels are in bold, plain words are no label."""
     in_bold = any(line.label and line.label.marked and _field(line) for line in lines)
-    name, held = "", list[Line]()
+    fields: dict[str, list[Line]] = {"": []}
+    current = ""
     for line in lines:
-        label = line.label
-        is_other = line.kind == "text" and not line.indent and not field_of(line)
-        if (
-            label
-            and (label.marked or not in_bold)
-            and (_field(line) or (label.marked and is_other and ":" in line.text))
-        ):
-            yield name, held
-            name, held = _field(line) or label.name, [line.holding(label.value)]
+        if not (name := _starts(line, current, in_bold=in_bold)):
+            fields[current].append(line)
+        elif name in fields and name in ("query", "behaviors"):
+            fix = "Start each scenario with a heading such as `## Scenario: Name`."
+            raise BadInput(f"a scenario has its {name} twice", source=source, line=line.number, fix=fix)
         else:
-            held.append(line)
-    yield name, held
+            current = name
+            fields.setdefault(name, []).append(line.holding(line.label.value if line.label else ""))
+    return fields
 
 
 def read_scenarios(text: str, notes: Notes) -> list[Written]:
     found: list[Written] = []
     for section in _sections(read_lines(text, notes.source)):
-        fields: dict[str, list[Line]] = {}
-        for name, held in _fields(section.lines):
-            if name in fields and name in ("query", "behaviors"):
-                fix = "Start each scenario with a heading such as `## Scenario: Name`."
-                raise BadInput(f"a scenario has its {name} twice", source=notes.source, line=held[0].number, fix=fix)
-            fields.setdefault(name, []).extend(held)
-        if _TITLE.match(section.heading.text) or "behaviors" in fields:
+        fields = _fields(section.lines, notes.source)
+        if _TITLE.match(section.heading.text) or ("behaviors" in fields and fields.keys() & {"query", "sequence"}):
             found.append(_scenario(len(found) + 1, section.heading, fields, notes))
+            fields = {name: lines for name, lines in fields.items() if name not in _FIELD.groupindex}
+        for line in (line for lines in fields.values() for line in lines):
+            if field_of(line) == "weight" and line.indent and line.label and line.label.value.isdigit():
+                cause = "this weight is in no scenario's list of expected behaviours"
+                raise BadInput(cause, source=notes.source, line=line.number, fix=FORM)
     if not found:
         raise BadInput("has no scenario with weighted behaviours", source=notes.source, fix=FORM)
     return found

@@ -55,7 +55,7 @@ class Line:
     @cached_property
     def label(self) -> Label | None:
         found = None if self.kind == "fence" else _LABEL.match(self.text)
-        if found is None:
+        if found is None or not (found["bold"] or self.level or {":", "："} & set(found[0])):
             return None
         name = " ".join(found["name"].lower().replace("behaviour", "behavior").split())
         return Label(name, self.text[found.end() :], bool(found["bold"] or self.level))
@@ -81,14 +81,16 @@ def _fence(token: Token, start: int, rows: Sequence[str], source: object) -> Lin
 
 def read_lines(text: str, source: object) -> list[Line]:
     """A fenced block is one line. Rules and comments are left out."""
-    rows = text.replace("\r", "\n").split("\n")
+    text = text.replace("\r", "\n").replace("\xa0", " ")  # no-break spaces come with text pasted from a page
+    rows = text.split("\n")
     lines = {index: _plain(index + 1, row) for index, row in enumerate(rows)}
     # Without `lheading`, a rule straight under a line of text doesn't make that line a heading.
-    tokens = MarkdownIt().disable(["inline", "lheading", "code"]).parse(text)
+    tokens = MarkdownIt().disable(["inline", "lheading"]).parse(text)
     for index, token in enumerate(tokens):
         start, end = token.map or (0, 0)
         if token.type == "heading_open":
-            lines[start] = Line(start + 1, rows[start], tokens[index + 1].content, "heading", len(token.markup))
+            title = _plain(start + 1, tokens[index + 1].content)
+            lines[start] = replace(title, raw=rows[start], kind="heading", level=len(token.markup))
         elif token.type in ("fence", "hr") or (token.type == "html_block" and token.content.lstrip()[:4] == "<!--"):
             for row in range(start, end):
                 del lines[row]
@@ -102,12 +104,18 @@ def verbatim(lines: Sequence[Line]) -> str:
 
 
 def items(lines: Sequence[Line]) -> list[Line]:
-    """A list's items, each with the lines that it runs on to. Text before the first item is one too."""
+    """A list's items, with their further lines. Text before the list is an item, and a paragraph after it is none."""
     found: list[Line] = []
-    for line in (line for line in lines if line.text):
-        if found and line.kind in ("text", "fence"):
+    apart = False
+    for line in lines:
+        if not line.text:
+            apart = bool(found)
+        elif found and line.kind in ("text", "fence"):
+            if apart and not line.indent and line.kind == "text":
+                continue
             more = f"\n{line.raw}" if line.kind == "fence" else f" {line.text}"
             found[-1] = replace(found[-1], text=found[-1].text + more)
         else:
             found.append(line)
+            apart = False
     return found

@@ -17,6 +17,8 @@ _LINE = re.compile(
     r"(?: in `?(?P<path>[^\s`:]*[./][^\s`:]*|(?-i:[A-Z]\w*file))`?)? ?[:：]\s*(?P<value>.+)",
     re.IGNORECASE,
 )
+_LONGEST = 1000
+"""Characters. A longer line is prose, and the patterns here would be slow on it."""
 _KINDS = ("regex", "pattern", "contains", "made", "files", "folders", "lines", "golden")
 _BOLD_LABEL = re.compile(r"^\*\*([^*]+)\*\*")
 _SPAN = re.compile(r"(`+)(?!`) ?(.+?) ?(?<!`)\1(?!`)")
@@ -44,7 +46,7 @@ def qualifies_golden(text: str) -> bool:
 
 def read_validation(text: str) -> Validation:
     """Raises `BadInput`, with no place in it, for a regex that is not valid."""
-    found = _LINE.fullmatch(_BOLD_LABEL.sub(r"\1", text))
+    found = len(text) <= _LONGEST and _LINE.fullmatch(_BOLD_LABEL.sub(r"\1", text))
     if not found:
         return Validation(text=text)
     kind, written = next(kind for kind in _KINDS if found[kind]), found["value"]
