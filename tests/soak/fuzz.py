@@ -15,12 +15,10 @@ from random import Random
 
 from harness.text.limits import MB
 from tests.soak.machine import empty_folder
-from tests.soak.readers import AROUND, READERS, written
-from tests.support.command import Harness
+from tests.soak.readers import AROUND, READERS, harness, written
 
 CPU_SECONDS = 10
 MEMORY_BYTES = 3000 * MB
-harness = Harness()
 
 
 class Hang(BaseException):
@@ -52,9 +50,7 @@ def play(reader, random):
         assert (done.err if done.code == 2 else done.out + done.err).strip(), f"`{command}` said nothing"
         codes.append(done.code)
     assert os.listdir("..") == [Path.cwd().name], "something was written outside the folder"  # noqa: PTH208
-    if Path("out/harness.db").exists() and reader.makes_sound_log:
-        harness("log", "verify", code=0)
-        assert harness("regrade", "--check").code != 1, "a grade can't be made again"
+    reader.check()
     return codes[0]
 
 

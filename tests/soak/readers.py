@@ -23,11 +23,21 @@ AROUND = {
 }
 """Sound files that are there for every reader."""
 
+harness = Harness()
+
 _REPLAY = "run --task brief.md --runner replay --replay replay.jsonl"
 _TEST = "test demo --judge none"
 _LIVE = f"{_TEST} --cases cases.yaml --runs 1 --agent-command cat"
 _GRADE = f"{_TEST} --case one --transcript stream.jsonl --junit out/j.xml --markdown out/r.md"
+_MODELS = "models demo --judge human --models a --agent-command cat"
+_CHAIN = "chain chain.yaml --skills . --judge none --agent-command cat"
 _SHOW = ("log list --all", "log show last", "log show last --json")
+
+
+def _log_is_sound():
+    if Path(DB).exists():
+        harness("log", "verify", code=0)
+        assert harness("regrade", "--check").code != 1, "a grade can't be made again"
 
 
 @dataclass(frozen=True)
@@ -36,7 +46,8 @@ class Reader:
     commands: tuple
     change: Callable = one_file
     """From a `Random` and the files to those that are changed in one round."""
-    makes_sound_log: bool = True
+    check: Callable = _log_is_sound
+    """Asserts what must hold after the commands."""
 
 
 def _transcript(main, parts=None):
@@ -63,7 +74,7 @@ def _made(path, *commands):
     with empty_folder():
         written(AROUND)
         for command in commands:
-            Harness()(*command.split())
+            harness(*command.split())
         return next(Path().glob(path)).read_bytes()
 
 
@@ -77,6 +88,7 @@ def _looking_at(export):
         f"log show {job}",
         f"log show {job} --json",
         "regrade --out-dir again",
+        "report",
         f"log checkout {job} skill",
         f"log checkout {trial} left --workspace",
         f"log export {trial} --as-replay",
@@ -86,17 +98,24 @@ def _looking_at(export):
 def _export(command, *more):
     export = _made("all.jsonl", command, "log export -o all.jsonl").decode()
     commands = ("log import all.jsonl", *_looking_at(export), *more)
-    return Reader({"all.jsonl": export}, commands, lambda random, _: {"all.jsonl": forged(random, export)}, False)
+    return Reader(
+        {"all.jsonl": export}, commands, lambda random, _: {"all.jsonl": forged(random, export)}, lambda: None
+    )
 
 
 def _log():
     export = _made("all.jsonl", _REPLAY, _LIVE, "log export -o all.jsonl").decode()
     with empty_folder():
         written({"all.jsonl": export})
-        Harness()("log", "import", "all.jsonl", code=0)
+        harness("log", "import", "all.jsonl", code=0)
         log = Path(DB).read_bytes()
-    commands = (*_looking_at(export), "log export -o copy.jsonl", _REPLAY)
-    return Reader({DB: log}, commands, lambda random, _: {DB: damaged(random, log)}, False)
+
+    def is_whole_if_it_verifies():
+        if harness("log", "verify").code == 0:
+            assert harness("log", "export").out.startswith(export.rpartition('{"end"')[0]), "damage went unnoticed"
+
+    commands = (*_looking_at(export), "log export", _REPLAY)
+    return Reader({DB: log}, commands, lambda random, _: {DB: damaged(random, log)}, is_whole_if_it_verifies)
 
 
 def _baseline(command, *options):
@@ -121,6 +140,13 @@ READERS = {
     "evals-json": lambda: _cases({"demo/evals/evals.json": samples.EVALS}),
     "plugin-eval": lambda: _cases(samples.PLUGIN_EVAL),
     "triggers": lambda: _cases(samples.TRIGGERS),
+    "scenarios": lambda: Reader(
+        {"demo/tests/scenarios.md": samples.SCENARIOS}, ("models demo --judge none --dry-run", _MODELS)
+    ),
+    "chain": lambda: Reader(
+        {"chain.yaml": samples.CHAIN, "chain.md": samples.CHAIN_CASES},
+        (f"{_CHAIN} --cases chain.md --dry-run", _CHAIN),
+    ),
     "criteria": lambda: Reader(
         {"criteria.yaml": samples.CRITERIA, "criteria.txt": samples.CRITERIA_LINES},
         tuple(
@@ -141,5 +167,6 @@ READERS = {
     "test-baseline": lambda: _baseline(_LIVE, "--no-confirm"),
     "audit-export": lambda: _export(_REPLAY),
     "test-export": lambda: _export(f"{_LIVE} --ab", f"{_TEST} --cases cases.yaml --replay all.jsonl"),
+    "chain-export": lambda: _export("chain blog-post --case TC-1 --judge none --agent-command cat"),
     "log": _log,
 }

@@ -225,3 +225,70 @@ SCORES = [
     {"evaluator": "author", "correctness": 0.8, "completeness": 0.75, "clarity": 1, "efficiency": 0.5},
     {"evaluator": "author", "clarity": 0.9, "note": "Read again."},
 ]
+SCENARIOS = """# Scenarios
+
+## Scenario 1: Two commits
+
+**Difficulty:** Easy
+
+**Query:** Write notes for in.txt
+
+**Test files:** `in.txt`
+
+**Setup:**
+```text
+# File: src/a.txt
+a
+```
+
+**Expected behaviors:**
+
+1. Tells users of the fix
+   - **Minimum:** Mentions the bug
+   - **Quality criteria:** It is under Fixed; it is one sentence
+   - **Haiku pitfall:** Lists every commit
+   - **Weight:** 4
+2. Is short
+   - **Quality criteria:**
+     - One line
+   - **Weight:** 1
+
+**Output validation:**
+- Pattern: `^Write` or `notes`
+- Regex match: `n.tes`
+- Files: `in.txt`, `src/a.txt`
+- Filename pattern: `*.md`
+- Line count: `10-20`
+- Golden file: `in.txt`
+- If it is empty: score = 0 for behavior 2
+"""
+_STEPS = [
+    {"skill": "demo", "id": "draft", "output_type": "markdown", "provides": ["text"], "language": "en"},
+    {
+        "skill": "demo",
+        "id": "check",
+        "input_from": ["text"],
+        "prompt": "Check it.",
+        "on_failure": "retry",
+        "retries": 1,
+    },
+    {"skill": "demo", "id": "list", "depends_on": "draft", "output_schema": {"type": "object"}, "optional": True},
+]
+_CHAIN_CASE = {
+    "id": "TC-1",
+    "input": "Write notes.",
+    "files": ["demo/tests/in.txt"],
+    "steps": {"draft": {"assertions": CHECKS[:2], "on_failure": "halt"}},
+    "final": [{"type": "contains", "value": "notes"}],
+}
+CHAIN = {"chain": {"name": "notes", "on_failure": "halt", "steps": _STEPS}, "tests": [_CHAIN_CASE]}
+CHAIN_CASES = """## Chain Test: notes
+
+### TC-2: Happy path
+- **Input:** Write notes
+  for a release.
+- **Expected step 1 output:** A draft
+- **Expected final output:** Notes
+- **Expected behavior:** No step is skipped
+- **Pass criteria:** They are short
+"""
