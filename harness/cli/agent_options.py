@@ -71,8 +71,13 @@ _OPTIONS = [
 
 def agent_options(*, extra_runners: Sequence[str] = ()) -> Callable[[Command], Command]:
     """Hands the command one `agent` argument. `extra_runners` are the command's own, which start no agent."""
-    names = ", ".join([*_LIVE, *extra_runners])
-    runner = click.option("--runner", metavar="NAME", help=f"One of {names}.  [default: {DEFAULT_RUNNER}]")
+    names = [*_LIVE, *extra_runners]
+    runner = click.option(
+        "--runner",
+        metavar="NAME",
+        shell_complete=lambda _context, _option, typed: [name for name in names if name.startswith(typed)],
+        help=f"One of {', '.join(names)}.  [default: {DEFAULT_RUNNER}]",
+    )
 
     def decorate(command: Command) -> Command:
         @wraps(command)

@@ -2,17 +2,20 @@
 
 import atexit
 import gc
-import io
 import os
 import sys
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from harness.cli.streams import forgiving
 from harness.errors import HarnessError
 from harness.text.safe import printable
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 # Each name: its module under `harness.cli`, which has a command of that module's name, and its line in `--help`.
 COMMANDS = {
@@ -49,6 +52,13 @@ class _Harness(click.Group):
         with formatter.section("Commands"):
             formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
 
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem]":
+        """From the table, where click would load every command."""
+        from click.shell_completion import CompletionItem
+
+        names = [CompletionItem(name, help=line) for name, (_, line) in COMMANDS.items() if name.startswith(incomplete)]
+        return names + click.Command.shell_complete(self, ctx, incomplete)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -56,8 +66,6 @@ class _Harness(click.Group):
             _stop(ctx, str(error), error.exit_code)
         except KeyboardInterrupt:
             _stop(ctx, "interrupted. What was recorded is kept; the same command goes on from there.", INTERRUPTED)
-        except BrokenPipeError:
-            raise  # click ends quietly on a closed pipe
         except MemoryError:
             _stop(ctx, "out of memory. What was recorded is kept.", 3)
         except OSError as error:
@@ -93,8 +101,7 @@ def main() -> None:
     # Nearly all that a command makes is in use until it ends: frequent sweeps, and the one at exit, find nothing.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a terminal's encoding may lack a character in a report
+    sys.stdout, sys.stderr = forgiving(sys.stdout), forgiving(sys.stderr)
     try:
         cli(prog_name="harness")
     finally:

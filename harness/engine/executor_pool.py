@@ -1,5 +1,6 @@
 """Runs a job's tasks on threads, in order. However the wait ends, every task has wound up before it returns."""
 
+import os
 import signal
 import sys
 import threading
@@ -59,4 +60,5 @@ def _status(line: str) -> None:
     """Show one line in place of the last, on a terminal only."""
     with suppress(OSError):
         if sys.stderr.isatty():
-            print(f"\r\x1b[K{line}", end="", file=sys.stderr, flush=True)
+            room = (os.get_terminal_size(sys.stderr.fileno()).columns or 80) - 1  # a line that wraps can't be replaced
+            print(f"\r\x1b[K{line[:room]}", end="", file=sys.stderr, flush=True)
