@@ -4,6 +4,7 @@ A key is an option's long name. At the top it is for every command that has the 
 is for that command alone. The command line and the environment go before it.
 """
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,8 @@ from harness.text.files import read_text
 
 # A project's file may come with a stranger's pull request, so it can't confirm for the user or send secrets away.
 _COMMAND_LINE_ONLY = {"write-target", "yes", "force", "env", "scheduler"}
+# Nor can it have a file outside the project replaced, or one of git's hooks.
+_REPLACE_A_FILE = {"junit", "markdown", "output"}
 
 
 def find_settings(folder: Path) -> tuple[Path, dict[str, Any]] | None:
@@ -88,13 +91,20 @@ def _for_command(command: click.Command, shared: dict[str, Any], own: dict[str, 
     inner = command.commands if isinstance(command, click.Group) else {}
     _refuse_unknown(_values(own).keys(), _all_options(command), path, f"option of `{command.name}`")
     _refuse_unknown(_tables(own).keys(), set(inner), path, f"command under `{command.name}`")
-    values = shared | _values(own)
+    # `jobs = 4` is about agents, and not about the flag `log list --jobs`.
+    flags = {key for key, option in _options(command).items() if getattr(option, "is_flag", False)}
+    values = {key: value for key, value in shared.items() if key not in flags or type(value) is not int} | _values(own)
     found = {name: _for_command(below, values, _tables(own).get(name, {}), path) for name, below in inner.items()}
     return found | {
         str(option.name): _converted(option, key, values[key], path)
         for key, option in _options(command).items()
         if key in values
     }
+
+
+def _is_within(file: str, folder: Path) -> bool:
+    target = Path(os.path.realpath(file))
+    return target.is_relative_to(folder) and ".git" not in target.relative_to(folder).parts
 
 
 def _converted(option: click.Parameter, key: str, value: Any, path: Path) -> Any:
@@ -104,8 +114,13 @@ def _converted(option: click.Parameter, key: str, value: Any, path: Path) -> Any
     if isinstance(value, list) and not option.multiple:
         raise BadInput(f"`{key}` takes one value", source=path, fix="Remove the brackets.")
     typed = [str(item) for item in (value if isinstance(value, list) else [value])]
+    if any("\0" in item for item in typed):
+        raise BadInput(f"`{key}` holds a null character", source=path, fix="Remove it.")
     if isinstance(option.type, click.Path):
-        typed = [str(path.parent / item) for item in typed]
+        typed = [str(path.parent / os.path.expanduser(item)) for item in typed]  # noqa: PTH111 (it never raises)
+    if key in _REPLACE_A_FILE and not _is_within(typed[0], path.parent):
+        fix = f"Name a file within this folder, or give --{key} on the command line."
+        raise BadInput(f"`{key}` leads out of the project's own files", source=path, fix=fix)
     try:
         for item in typed:
             option.type.convert(item, option, None)
