@@ -1,5 +1,6 @@
 """Files that fuzzing and odd ways of saving turned up, each with its right result."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -65,3 +66,28 @@ def test_a_common_slip_is_named(harness, name, text, fix):
     written(AROUND | {name: text})
 
     assert fix in harness(*REPLAY, code=2).err
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "command"),
+    [
+        ("chain.md", samples.CHAIN_CASES, "chain chain.yaml --skills . --cases chain.md"),
+        ("demo/tests/scenarios.md", samples.SCENARIOS, "models demo"),
+    ],
+    ids=["chain", "scenarios"],
+)
+def test_a_label_may_have_no_break_spaces(harness, name, text, command):
+    def read(content):
+        written(AROUND | {"chain.yaml": samples.CHAIN, name: content})
+        return harness(*command.split(), "--dry-run", "--json", code=0).json
+
+    assert read(re.sub(r"\*\*.*?\*\*|Chain Test", lambda label: label[0].replace(" ", "\xa0"), text)) == read(text)
+
+
+def test_an_accent_is_found_however_it_is_stored(harness):
+    checks = [{"type": "contains", "value": "cafe\u0301"}, {"type": "contains", "value": "th\xe9"}]
+    written(
+        AROUND | {"cases.yaml": {"test_cases": [{"id": "a", "prompt": "caf\xe9, the\u0301", "assertions": checks}]}}
+    )
+
+    harness("test", "demo", "--cases", "cases.yaml", "--judge", "none", "--runs", "1", "--agent-command", "cat", code=0)

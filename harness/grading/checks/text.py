@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from unicodedata import normalize
 
 from harness.events import Message
 from harness.grading.checks.formats import format_problem, json_value
@@ -119,7 +120,9 @@ def _find(find: Callable[[str], str | None], text: str) -> str | None:
 
 
 def _literal(check: Literally) -> Callable[[str], str | None]:
-    fold = str.casefold if check.ignore_case else str
+    def fold(text: str) -> str:
+        return normalize("NFC", text.casefold() if check.ignore_case else text)  # an accent is stored in two ways
+
     wanted = mask_shapes(check.value.replace("\r\n", "\n"))
     return lambda text: wanted if fold(wanted) in fold(text) else None
 

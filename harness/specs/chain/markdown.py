@@ -14,7 +14,7 @@ from harness.specs.cases.draft import Draft, Notes
 from harness.specs.chain.cases import read_case
 from harness.specs.chain.model import Step
 
-_CHAIN = re.compile(r"[*_]*chain tests?\s*[:：][*_\s`\"]*(.+?)[*_`\"]*", re.IGNORECASE)
+_CHAIN = re.compile(r"[*_]*chain\stests?\s*[:：][*_\s`\"]*(.+?)[*_`\"]*", re.IGNORECASE)
 _CASE = re.compile(r"[*_]*(TC[-_ ]?\w*\d\w*)[*_\s:：.)–—-]*(.*?)[*_]*", re.IGNORECASE)
 _LABELS = {
     "input": r"input",
@@ -43,6 +43,11 @@ class Section:
     """Its lines, each with whether it is in a fenced block."""
 
 
+def _item(line: str) -> re.Match[str] | None:
+    """Text that was copied from a page may have no-break spaces in its labels."""
+    return _ITEM.fullmatch(line) or _ITEM.fullmatch(line.replace("\xa0", " "))
+
+
 def chain_sections(text: str, source: object) -> dict[str, list[Section]]:
     """By the name of their chain. A heading in a fenced block is text."""
     tokens, lines = MarkdownIt("commonmark").disable(["inline", "lheading"]).parse(text), text.split("\n")
@@ -64,7 +69,7 @@ def chain_sections(text: str, source: object) -> dict[str, list[Section]]:
             sections, section = (sections if tag > depth else None), None
         elif section:
             section.body.append((line, number in fenced))
-        elif sections is not None and number not in fenced and _ITEM.fullmatch(line):
+        elif sections is not None and number not in fenced and _item(line):
             fix = "Start each case with a heading such as `### TC-1: Happy path`."
             raise BadInput("has an item that is in no case", source=source, line=number + 1, fix=fix)
     return chains
@@ -74,7 +79,7 @@ def _items(section: Section, notes: Notes) -> Iterator[tuple[re.Match[str], list
     """Each item with the lines that continue it. An item with a label of its own is passed over, with a warning."""
     more: list[str] = []
     for line, is_fenced in section.body:
-        if not is_fenced and (found := _ITEM.fullmatch(line)):
+        if not is_fenced and (found := _item(line)):
             yield found, (more := [])
         elif not is_fenced and (other := _OTHER_ITEM.fullmatch(line)):
             notes.add("these items are not used", f"`{other[1].strip()}`")
