@@ -12,6 +12,7 @@ BENCHMARKS = (
     "auditors",
     "cold_replay",
     "large_import",
+    "report",
     "lint_speed",
     "lint_oracle",
     "executor",

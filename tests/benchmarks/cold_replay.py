@@ -4,11 +4,14 @@ import json
 import shutil
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from tests.benchmarks.timing import HARNESS, Targets, against, medians, timed
 
 IMPORTS = "import click, rich.console, rich.table, sqlite_utils; from pydantic import BaseModel"
+TOP_LEVEL = "import click, pydantic, rich, sqlite_utils"
+"""This loads almost none of rich or pydantic, which import their parts on first use."""
 LONG = 100_000
 
 
@@ -35,11 +38,11 @@ def recording(folder, length):
 
 def main(folder):
     targets = Targets()
-    ours, bare = medians(
-        lambda: replay(folder, "bad_agent"), lambda: timed([sys.executable, "-c", IMPORTS], folder), rounds=11
-    )
+    imports = (partial(timed, [sys.executable, "-c", code], folder) for code in (IMPORTS, TOP_LEVEL))
+    ours, bare, names = medians(partial(replay, folder, "bad_agent"), *imports, rounds=11)
     detail = against(ours, bare)
     targets.check("cold replay / importing the dependencies", ours.wall_s / bare.wall_s, at_most=2, detail=detail)
+    print(f"       not promised, / their top levels alone: {ours.wall_s / names.wall_s:.3g}  {against(ours, names)}")
 
     files = [recording(folder, LONG), recording(folder, LONG // 10)]
     long, short = medians(lambda: replay(folder, files[0]), lambda: replay(folder, files[1]), rounds=1)

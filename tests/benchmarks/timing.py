@@ -4,6 +4,7 @@ import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,18 +30,23 @@ def against(ours, theirs):
 
 
 def timed(command, cwd, codes=(0,), env=None):
-    start = time.perf_counter()
-    child = subprocess.Popen(
-        [str(part) for part in command],
-        cwd=cwd,
-        env={**clean_environment(cwd), **(env or {})},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-    )
-    _, status, usage = os.wait4(child.pid, 0)
-    wall = time.perf_counter() - start
-    child.returncode = os.waitstatus_to_exitcode(status)
-    assert child.returncode in codes, f"{command} exited {child.returncode}"
+    with tempfile.TemporaryFile("w+") as errors:
+        start = time.perf_counter()
+        child = subprocess.Popen(
+            [str(part) for part in command],
+            cwd=cwd,
+            env={**clean_environment(cwd), **(env or {})},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=errors,
+        )
+        _, status, usage = os.wait4(child.pid, 0)
+        wall = time.perf_counter() - start
+        child.returncode = os.waitstatus_to_exitcode(status)
+        errors.seek(0)
+        said = errors.read()
+    # A crash exits 1, as a failed audit does, and must not count as a quick run.
+    assert child.returncode in codes and "Traceback" not in said, f"{command} exited {child.returncode}\n{said}"
     return Timing(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
