@@ -104,3 +104,9 @@ def test_a_file_in_a_folder_that_is_not_recorded_decides_nothing(harness, grader
     agent = "mkdir .git && echo fix | tee .git/COMMIT_EDITMSG"
     ran = harness("test", "notes", "--runs", 1, "--judge", "none", "--agent-command", agent, code=3)
     assert "what `.git` holds was not recorded" in ran.out
+
+
+def test_a_grader_that_only_counts_calls_is_left_out_and_named():
+    counts = "---\ntype: tool_used\ntool: Agent\nmin: 0\n---\n"
+    suite = load({"evals/one/prompt.md": "Go", "evals/one/graders/counts.md": counts})
+    assert (suite.cases[0].checks, suite.warnings[0].endswith("left out: counts")) == ((), True)

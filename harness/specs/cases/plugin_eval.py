@@ -83,6 +83,10 @@ def _checks(listed: Any, files: Mapping[str, str], source: PurePath, subject: Su
             notes.add("these files have no front matter, so they are no graders", path)
     checks = []
     for written, body, name, file, line in graders:
+        match written:
+            case {"type": "tool_used", "min": 0} if written.get("max") is None:
+                notes.add("these graders can't fail, so they are left out", str(written.get("name", name)))
+                continue
         try:
             checks.append(read_grader(written, body, name, subject, files))
         except BadInput as error:
