@@ -191,3 +191,12 @@ def test_bad_usage_is_refused_before_the_log_is_opened(harness, options):
     write_skill(all_right(1))
     harness("test", "demo", *agent(), *options, code=2)
     assert not Path("out").exists()
+
+
+@pytest.mark.parametrize("jobs", [1, 10])
+def test_runs_side_by_side_never_see_each_others_files(harness, jobs):
+    write_answers({})
+    write_cases([case("a", {"type": "regex", "value": r"\A1 1\s*\Z"})])
+    counts = 'mktemp -p . > /dev/null; sleep 0.1; echo $(ls | wc -l) $(ls "$HARNESS_SKILL_DIR/.." | wc -l)'
+    options = ["--runs", 10, "--threshold", 1, "--jobs", jobs, "--judge", "none", "--agent-command", counts]
+    assert harness("test", "demo", *options, "--json", code=0).json["agent_runs"] == 10
