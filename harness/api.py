@@ -10,6 +10,7 @@ import orjson
 
 from harness.errors import BadInput
 from harness.events import JobStarted, Verdict
+from harness.grading.chain.results import ChainGrade
 from harness.grading.checks import run_checks
 from harness.grading.evidence import Evidence
 from harness.grading.jobs import GradedJob, grade_job
@@ -125,6 +126,6 @@ def _verdicts(job: GradedJob[Any, Any]) -> dict[str, Verdict]:
     match job.grade:
         case SuiteGrade(cases=cases):
             return {case.id: case.with_skill.verdict for case in cases}
-        case ComparisonGrade(cases=changes):
+        case ComparisonGrade(cases=changes) | ChainGrade(cases=changes):
             return {case.id: case.after.verdict for case in changes if case.after}
     return {outcome.name: outcome.verdict for outcome in reports.suite(job)[1]}

@@ -11,6 +11,9 @@ from harness.cli.main import COMMANDS
 from harness.reports.document import Outcome
 from harness.reports.junit import junit
 from tests.audit.recordings import REPLAY, put, record
+from tests.chain import support as chains
+from tests.loop.conftest import Scene, patch
+from tests.models import support as models
 from tests.support.command import write_files
 from tests.support.judging import rubric_reply
 from tests.support.logs import SRE
@@ -83,3 +86,24 @@ def test_the_rubric_and_a_person_who_overrules_it(harness, model_server):
     root = written(harness, "rubric", write_answers({}), code=1)
     assert "]]>\\x1b[2J" in "".join(root.itertext())
     written(harness, "overrule", "last", "score", "--reply", json.dumps(rubric_reply(0.0)), code=1)
+
+
+@pytest.mark.parametrize(("script", "code"), [(chains.DRAFT, 0), ("printf '\\033<&'", 1), ("exit 1", 3)])
+def test_a_chain(harness, script, code):
+    chains.write_skills(draft=script, review=chains.REVIEW)
+    chains.write_chain(assertions=chains.contains("Draft"))
+    written(harness, "chain", "post.yaml", *chains.agent(), "--runs", 1, code=code)
+
+
+@pytest.mark.parametrize(("opus", "code"), [("echo good", 0), ("echo skip:a skip:b", 1)])
+def test_a_comparison_of_models(harness, model_server, opus, code):
+    model_server.script = models.judge
+    models.write_skill()
+    written(harness, "models", "tables", *models.agent(haiku="echo skip:a skip:b", opus=opus), code=code)
+
+
+def test_the_loop(harness, model_server):
+    scene = Scene(harness, model_server)
+    scene.patches.append(patch("SAY ADVICE\n"))
+    root = written(harness, *scene.arguments(), code=0)
+    assert [case.get("name") for case in root.iter("testcase")] == ["summary", "advice"]

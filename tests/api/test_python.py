@@ -6,6 +6,7 @@ import pytest
 
 import harness as api
 from tests.audit.recordings import transcript, use
+from tests.chain import support as chains
 from tests.support.logs import DB, SRE, events
 from tests.testing.support import agent, write_skill
 
@@ -65,6 +66,16 @@ def test_cases_are_compared_whatever_the_mode_of_their_test(harness, mode):
             api.Change("rose", "fail", "pass"),
             api.Change("gone", "pass", None),
         ]
+
+
+def test_chains_are_compared_by_case(harness):
+    chains.write_chain(assertions=chains.contains("Reviewed"))
+    chains.write_skills(draft=chains.DRAFT, review=chains.REVIEW)
+    first = chains.run(harness, "--runs", 1, code=0)["job_id"]
+    chains.write_skills(review="echo '# Skipped'")
+    chains.run(harness, "--runs", 1, code=1)
+    with api.open_log() as log:
+        assert log.compare(first) == [api.Change("TC-1", "pass", "fail")]
 
 
 def test_each_mistake_says_what_is_wrong(harness):
