@@ -77,5 +77,5 @@ def test_a_full_page_keeps_the_newest_runs_and_every_linked_event(harness, monke
     assert shown(harness) == {*newest}
     page = Path("out/report.html").read_text()
     assert "no room for 2 older runs" in page and "steps left out" in page
-    linked = set(re.findall(r'href="#(run-\w+-\d+)"', page))
+    linked = set(re.findall(r'href="#(run-\w+/\d+)"', page))
     assert linked and linked <= set(re.findall(r'id="([^"]+)"', page))

@@ -136,12 +136,6 @@ def test_every_kind_of_job_with_hostile_text_in_every_field(harness, report, mod
     import_session(harness, *({**one, "sessionId": "t"} for one in calls(CLOSERS, tool=CLOSERS)))
     page = report(viewport={"width": 360, "height": 700})
 
-    assert page.locator("script").count() == 1 and page.locator("img, [onerror], a:not([href^='#'])").count() == 0
-    shown = page.locator("main").text_content()
-    assert CLOSERS.replace("\x1b", "\\x1b") in shown and "\u202e" not in shown
-    assert page.evaluate("""() => [...document.querySelectorAll('a')].map(link => link.getAttribute('href').slice(1))
-        .flatMap(to => to.startsWith('compare/') ? to.split('/').slice(1).map(run => `run-${run}`) : to)
-        .filter(id => !document.getElementById(id))""") == []  # fmt: skip
     too_wide = page.evaluate("""async () => {
         const found = [];
         for (const {id} of [...document.querySelectorAll('.view')].reverse()) {
@@ -150,7 +144,13 @@ def test_every_kind_of_job_with_hostile_text_in_every_field(harness, report, mod
         }
         return found;
     }""")
-    assert too_wide == []
+    assert too_wide == [] and page.locator("noscript").count() == 0
+    assert page.locator("script").count() == 1 and page.locator("img, [onerror], a:not([href^='#'])").count() == 0
+    shown = page.locator("main").text_content()
+    assert CLOSERS.replace("\x1b", "\\x1b") in shown and "\u202e" not in shown
+    assert page.evaluate("""() => [...document.querySelectorAll('a')].map(link => link.getAttribute('href').slice(1))
+        .flatMap(to => to.startsWith('compare/') ? to.split('/').slice(1).map(run => `run-${run}`) : to)
+        .filter(id => !document.getElementById(id))""") == []  # fmt: skip
     for kind in ("Lint", "Rubric", "A/B", "Comparison", "Models", "Chain", "Audit", "Loop"):
         expect(open_job(page, kind)).to_contain_text(HOSTILE[:32])
     expect(view(page).locator(".added").first).to_contain_text("+SAY ADVICE")

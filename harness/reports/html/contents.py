@@ -104,7 +104,7 @@ class Contents:
         if cell.run_id not in self.trials:
             return None
         seq = self.trials[cell.run_id].seq_of(cell)
-        return f"run-{cell.run_id}-{seq}" if seq else f"run-{cell.run_id}"
+        return f"run-{cell.run_id}/{seq}" if seq else f"run-{cell.run_id}"
 
     def add(self, run_id: str) -> None:
         try:

@@ -1,16 +1,26 @@
 "use strict";
 // Shows one view at a time. Without this script the page is one long document, and its links still work.
-// Text from the log is only ever moved as nodes or set as `textContent`.
 
 const root = document.documentElement;
 root.classList.add("script");
 const byId = (id) => document.getElementById(id);
 const departures = []; // Each link that was followed, so that Back returns to it.
 
+// A browser that runs scripts skips what is in a <noscript> as plain text, which is what keeps a large page quick.
+// That text is the page's own markup, already escaped, and is parsed when its view is first needed.
+const markup = globalThis.trustedTypes?.createPolicy("view", { createHTML: (text) => text });
+
+function unpacked(view) {
+  const text = view.querySelector(":scope > noscript")?.textContent;
+  if (text) view.innerHTML = markup?.createHTML(text) ?? text;
+  return view;
+}
+
 function route(event) {
-  const [id, ...runs] = decoded(location.hash.slice(1)).split("/");
-  const view = byId(id)?.closest(".view") ?? byId("overview");
-  const step = byId(id)?.closest(".step");
+  const address = decoded(location.hash.slice(1));
+  const [id, ...runs] = address.split("/");
+  const view = unpacked(byId(id)?.closest(".view") ?? byId("overview"));
+  const step = byId(address)?.closest(".step");
   for (const old of document.querySelectorAll(".open, .current")) old.classList.remove("open", "current");
   view.classList.add("open");
   if (view.id === "compare") compare(runs);
@@ -46,9 +56,9 @@ function compare(runs) {
   if (!trials.length) return;
   const left = byId(`run-${runs[0]}`) ?? trials[0];
   const others = trials.filter((trial) => trial !== left);
-  const name = (trial) => trial.querySelector("h1").textContent;
-  const right = byId(`run-${runs[1]}`) ?? others.find((trial) => name(trial) === name(left)) ?? others[0] ?? left;
+  const right = byId(`run-${runs[1]}`) ?? others.find((trial) => trial.dataset.name === left.dataset.name) ?? others[0] ?? left;
   [left, right].forEach((chosen, side) => {
+    unpacked(chosen);
     if (!pickers[side].length) pickers[side].append(...trials.map((one) => new Option(one.dataset.label, one.id.slice(4))));
     pickers[side].value = chosen.id.slice(4);
   });
