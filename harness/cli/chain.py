@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from harness.cli.agent_options import agent_options
+from harness.cli.gate_options import gate_options
 from harness.cli.judge_options import judge_options
 from harness.cli.options import FILE, PATH, db_option, json_option, junit_option, markdown_option, out_dir_option
 from harness.cli.output import finish, note, nothing_changed, print_document, print_json
@@ -30,22 +31,11 @@ from harness.workflows.testing.options import REPLAY, Options
 @click.option("--runs", type=click.IntRange(1, 1000), help="Runs of each case.  [default: 1]")
 @click.option("--changed", multiple=True, metavar="SKILL", help="Only the chains that have this skill. Repeatable.")
 @click.option("--changed-since", metavar="REF", help="Only the chains whose files or skills differ from this revision.")
-@click.option(
-    "--compare",
-    metavar="FILE|last",
-    help="Compare with a baseline, a recording, or the log's last test before the edit.",
-)
-@click.option("--baseline", is_flag=True, help="Save this test in --out-dir, for a later --compare.")
-@click.option(
-    "--max-runs",
-    type=click.IntRange(0),
-    help="The most runs to spend on confirming a regression.  [default: 140, and 16 for each case]",
-)
-@click.option("--no-confirm", is_flag=True, help="Spend none: a pass that became a fail is an unconfirmed regression.")
 @click.option("--record", is_flag=True, help="Write the runs and the judge's answers beside the chain, for replay.")
 @click.option("--audit-only", is_flag=True, help="Grade the log's last runs with today's checks, and start no agent.")
 @click.option("--fresh", is_flag=True, help="Start from the first step, even if the last test stopped at a later one.")
 @click.option("--dry-run", is_flag=True, help="Check the chain, show how it was read and what would run, and stop.")
+@gate_options
 @agent_options(extra_runners=(REPLAY,))
 @judge_options
 @out_dir_option
@@ -59,8 +49,6 @@ def chain(
     skills: tuple[Path, ...],
     changed: tuple[str, ...],
     changed_since: str | None,
-    max_runs: int | None,
-    no_confirm: bool,
     dry_run: bool,
     agent: AgentOptions,
     judge: JudgeOptions,
@@ -81,7 +69,7 @@ def chain(
     selection = Selection(paths, skills, changed, changed_since, request)
     if not paths and not selection.is_filtered:
         raise click.UsageError("Name a chain's file, or use --changed or --changed-since.")
-    options = Options(**given, max_runs=0 if no_confirm else max_runs)
+    options = Options(**given)
     options.check(agent.runner)
     subjects = read_subjects(selection, options)
     if not subjects:

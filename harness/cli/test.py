@@ -1,6 +1,5 @@
 """`harness test`."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from harness.cli.agent_options import agent_options
+from harness.cli.gate_options import gate_options
 from harness.cli.judge_options import judge_options
 from harness.cli.options import FILE, PATH, db_option, json_option, junit_option, markdown_option, out_dir_option
 from harness.cli.output import finish, note, nothing_changed, print_document, print_json
@@ -18,12 +18,6 @@ from harness.workflows.testing.options import MANUAL, REPLAY, Options
 
 if TYPE_CHECKING:
     from harness.workflows.testing.dry_run import Forecast
-
-
-def _a_number(_context: click.Context, _option: click.Parameter, value: float | None) -> float | None:
-    if value is not None and math.isnan(value):
-        raise click.BadParameter("nan is not a number.")
-    return value
 
 
 @click.command()
@@ -37,36 +31,12 @@ def _a_number(_context: click.Context, _option: click.Parameter, value: float | 
 @click.option(
     "--runs", type=click.IntRange(1, 1000), help="Runs of each case, in each arm.  [default: the case's own, else 3]"
 )
-@click.option(
-    "--threshold",
-    type=click.FloatRange(0, 1),
-    callback=_a_number,
-    help="The share of a case's runs that must pass, beyond more than half.",
-)
 @click.option("--ab", is_flag=True, help="Also run each case with no skill, and say whether the skill helps.")
 @click.option("--strict", is_flag=True, help="With --ab: all four criteria must be met.")
 @click.option("--new", is_flag=True, help="With --ab: the skill is new, so its rubric score must be 0.75, not 0.70.")
 @click.option(
     "--against", metavar="REF|PATH", help="Compare with the skill at a git revision or in a folder, running both."
 )
-@click.option(
-    "--compare",
-    metavar="FILE|last",
-    help="Compare with a baseline, a recording, or the log's last test before the edit.",
-)
-@click.option("--baseline", is_flag=True, help="Save this test in --out-dir, for a later --compare.")
-@click.option(
-    "--alpha",
-    type=click.FloatRange(1e-6, 0.5),
-    callback=_a_number,
-    help="A comparison's false-alarm rate.  [default: 0.05]",
-)
-@click.option(
-    "--max-runs",
-    type=click.IntRange(0),
-    help="The most runs to spend on confirming a regression.  [default: 140, and 16 for each case]",
-)
-@click.option("--no-confirm", is_flag=True, help="Spend none: a pass that became a fail is an unconfirmed regression.")
 @click.option(
     "--changed-since", metavar="REF", help="Test the skills that differ from this git revision, within SKILL or here."
 )
@@ -82,6 +52,7 @@ def _a_number(_context: click.Context, _option: click.Parameter, value: float | 
 @click.option("--transcript", type=FILE, help="Grade this run, made elsewhere, as a run of the case that --case names.")
 @click.option("--fresh", is_flag=True, help="Reuse no earlier run, and resume no stopped test.")
 @click.option("--dry-run", is_flag=True, help="Show how the cases were read and what would run, and stop.")
+@gate_options
 @agent_options(extra_runners=(REPLAY, MANUAL))
 @judge_options
 @out_dir_option
@@ -92,8 +63,6 @@ def _a_number(_context: click.Context, _option: click.Parameter, value: float | 
 def test(
     paths: tuple[Path, ...],
     changed_since: str | None,
-    max_runs: int | None,
-    no_confirm: bool,
     dry_run: bool,
     agent: AgentOptions,
     judge: JudgeOptions,
@@ -113,7 +82,7 @@ def test(
 
     if not paths and changed_since is None:
         raise click.UsageError("Name a skill's folder, or use --changed-since.")
-    options = Options(**given, max_runs=0 if no_confirm else max_runs)
+    options = Options(**given)
     agent = replace(agent, runner=REPLAY) if options.replay else agent
     options.check(agent.runner)
     subjects = read_subjects(paths, changed_since, options)

@@ -97,12 +97,16 @@ def test_nothing_to_compare_is_no_verdict(harness):
 
 def test_audit_only_grades_the_last_runs_with_new_checks(harness):
     assert "has no finished test" in harness("chain", "post.yaml", "--audit-only", code=2).err
-    run(harness, code=0)
-    write_chain(STEPS, case("a", "Nowhere"))
-    assert harness("chain", "post.yaml", "--audit-only", "--json", code=1).json["agent_runs"] == 0
+    write_chain(STEPS, case("a"), case("b"))
+    run(harness, "--case", "a", code=0)
+    run(harness, "--case", "b", code=0)
+    write_chain(STEPS, case("a", "Nowhere"), case("b"))
+    result = harness("chain", "post.yaml", "--audit-only", "--json", code=1).json
+    assert (statuses(result), result["agent_runs"]) == ({"a": "FAIL", "b": "PASS"}, 0)
 
 
 def test_a_recorded_comparison_replays_until_a_skill_changes(harness):
+    assert harness("chain", "post.yaml", "--runner", "replay", "--json", code=3).json["stale"]
     baseline(harness)
     write_skills(review=in_turn("review", "echo Worse", REVIEW))
     live = run(harness, "--compare", "baseline.json", "--record", code=0)

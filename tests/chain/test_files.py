@@ -73,6 +73,7 @@ def planned(harness, *arguments):
         ("markdown,", "markdown, on_failure: explode,", "line 4: `on_failure`: Input should be 'halt', 'skip' or"),
         ("markdown,", "markdown, language: Klingon,", "line 4: `language`: `Klingon` is not one of"),
         ("markdown,", "markdown, schema: {type: 7},", "line 4: step 1 (draft): `value`"),
+        ("markdown", "markdwon", "line 4: step 1 (draft): `markdwon` is no output type\nDid you mean `markdown`?"),
         ("skill: draft, ", "", "line 4: `skill` is missing"),
         ("{skill: ", "{id: same, skill: ", "line 5: step 2 (same): an earlier step has the same id"),
         ("  steps:", "  steps: []\n  others:", "line 3: a chain takes a list of 1 to 50 steps"),
@@ -113,13 +114,13 @@ def test_other_spellings_read_the_same(harness, text):
 def test_another_tools_chain_loads_and_its_unused_keys_are_named(harness):
     Path("post.yaml").write_text(
         "chain: {name: post, version: 1.0}\nexecution: {mode: sequential, on_failure: continue}\nsteps:\n"
-        "  - {id: write, skill: draft, context: Be brief, checkpoint: true, output_type: essay}\n"
-        "  - {id: check, skill: review, depends_on: [write], retries: 2}\n"
+        "  - {name: Write it, skill: /draft, context: Be brief, checkpoint: true, output_type: essay}\n"
+        "  - {id: check, skill: review, depends_on: [Write it], retries: 2}\n"
     )
     plan = planned(harness, "post.yaml", "--input", "Tea")
     assert [(s["id"], s["needs"], s["on_failure"], s["prompt"]) for s in plan["steps"]] == [
-        ("write", {}, "skip", "Be brief"),
-        ("check", {"write": "write"}, "retry", ""),
+        ("Write-it", {}, "skip", "Be brief"),
+        ("check", {"Write-it": "Write-it"}, "retry", ""),
     ]
     assert plan["warnings"] == [
         "post.yaml: these keys are not used: `mode`, `checkpoint`",
@@ -157,6 +158,17 @@ def test_markdown_cases(harness, arguments):
     assert (second["name"], second["prompt"]) == ("Step 2 Failure", "Review nothing")
     assert [check["text"] for check in second["checks"]] == ["The chain stops at step 2"]
     assert plan["warnings"] == ["tests/all.md: these items are not used: `Owner`"]
+
+
+def test_one_markdown_file_may_hold_the_chain_and_label_its_items_with_headings(harness):
+    case = "### TC-1\n#### Input\nTea\n#### Pass criteria\n- Tone: calm\n- Short\n#### Notes\nNone yet\n"
+    Path("all.md").write_text(f"```yaml\n{CHAIN}```\n## Chain Test: post\n{case}### TC-2\n- Input: Tea\n- A remark\n")
+    plan = planned(harness, "all.md")
+    assert [(case["prompt"], [check["text"] for check in case["checks"]]) for case in plan["cases"]] == [
+        ("Tea", ["- Tone: calm - Short"]),
+        ("Tea", []),
+    ]
+    assert plan["warnings"] == ["all.md: these items are not used: `Notes`, `A remark`"]
 
 
 @pytest.mark.parametrize(

@@ -177,6 +177,7 @@ def test_a_case_passes_on_most_of_its_runs(harness):
     write_chain()
     [case] = run(harness, "--runs", "3", "--jobs", "1", code=0)["cases"]
     assert (case["status"], case["after"]["passed"], case["after"]["sound"]) == ("PASS", 2, 3)
+    harness("chain", "post.yaml", "--audit-only", "--threshold", "0.9", code=1)
 
 
 def test_commands_run_among_a_steps_files(harness):

@@ -11,7 +11,6 @@ from harness.grading.checks import CheckResult
 from harness.grading.evidence import Evidence, Unsettled
 from harness.grading.jobs import Grader
 from harness.grading.regression.changes import FreshPairs, compare, other_agent
-from harness.grading.regression.gate import ALPHA
 from harness.grading.testing.job import denials, is_stale, unfinished
 from harness.grading.testing.results import RunResult, Tally
 from harness.grading.testing.runs import OLD, WITH, outcome, place_of
@@ -47,14 +46,14 @@ def _arm(plan: Plan, evidence: Evidence, arm: str, skills: Mapping[str, str], ru
     }
 
 
-def _tallies(arm: Mapping[str, list[ChainRun]]) -> dict[str, Tally]:
-    return {case_id: Tally.of([*map(_counted, runs)], None) for case_id, runs in arm.items()}
+def _tallies(plan: Plan, arm: Mapping[str, list[ChainRun]]) -> dict[str, Tally]:
+    return {case_id: Tally.of([*map(_counted, runs)], plan.threshold) for case_id, runs in arm.items()}
 
 
 def grade(plan: Plan, evidence: Evidence) -> ChainGrade:
     runs = _arm(plan, evidence, WITH, plan.skills, plan.runs)
     evidence.settle()
-    after = _tallies(runs)
+    after = _tallies(plan, runs)
     warnings = [*denials(after.values()), *_dropped(runs), *cautions(plan)]
     if plan.old:
         return _compared(plan, plan.old, evidence, runs, warnings)
@@ -71,7 +70,7 @@ def _compared(
 ) -> ChainGrade:
     """A baseline's run is walked again with today's checks, and is comparable if it has every step of that walk."""
     skills = {"old": plan.skills | old.skills, "new": plan.skills}
-    recorded = _tallies(_arm(plan, evidence, OLD, skills["old"], old.runs))
+    recorded = _tallies(plan, _arm(plan, evidence, OLD, skills["old"], old.runs))
     evidence.settle()
     before = {case_id: tally for case_id, tally in recorded.items() if not is_stale([tally])}
     incomparable = {
@@ -84,8 +83,10 @@ def _compared(
         return _counted(_run(plan, evidence, by_id[case_id], skills[side], place))
 
     chain_runs = old.max_runs // max(map(plan.most_agent_runs, plan.chain.cases))
-    fresh = FreshPairs(one, evidence, None)
-    found = compare(before, _tallies(runs), fresh, incomparable, old.removed, alpha=ALPHA, max_runs=chain_runs)
+    fresh = FreshPairs(one, evidence, plan.threshold)
+    found = compare(
+        before, _tallies(plan, runs), fresh, incomparable, old.removed, alpha=old.alpha, max_runs=chain_runs
+    )
     cases = [
         CaseResult.model_validate({**dict(case), "verdict": case.verdict, "runs": runs.get(case.id, ())})
         for case in found.cases

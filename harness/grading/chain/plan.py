@@ -27,6 +27,7 @@ class Baseline(Frozen):
     cases: tuple[str, ...]
     removed: tuple[str, ...]
     conditions: dict[str, Any]
+    alpha: float
     max_runs: int
     """The most agent runs to spend on confirming a regression."""
 
@@ -38,6 +39,7 @@ class Plan(Frozen):
     inputs: dict[str, str] = Field(default_factory=dict)
     """By case, the snapshot of its input files, if it has any."""
     runs: int = 1
+    threshold: float | None = None
     judged: bool = False
     conditions: dict[str, Any] = Field(default_factory=dict)
     """The agent, as it was when the runs were made."""

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from difflib import get_close_matches
 from typing import Annotated, Any
+from unicodedata import normalize
 
 from pydantic import Field
 
@@ -23,7 +25,9 @@ _TYPE_NAMES = {"md": "markdown", "txt": "text", "image": "image_url"}
 class _Written(Spec):
     skill: Text
     id: Text | None = None
+    name: Text | None = None
     description: str = ""
+    args: str = ""
     prompt: str = ""
     input_from: Names | None = None
     depends_on: Names | None = None
@@ -39,7 +43,7 @@ class _Written(Spec):
 
 def short_name(skill: str) -> str:
     """`blog`, from `content:blog`, `skills/blog/` or `skills/blog/SKILL.md`."""
-    return re.split(r"[:/\\]", re.sub(r"[/\\]*(SKILL\.md)?$", "", skill.strip()))[-1]
+    return re.split(r"[:/\\]", skill.strip().removesuffix("SKILL.md").rstrip("/\\"))[-1]
 
 
 def file_safe(name: str) -> str:
@@ -56,7 +60,7 @@ def read_steps(listed: Any, policy: Policy, notes: Notes, line: int | None) -> t
         read_fields(_Written, {"skill": item} if isinstance(item, str) else item, notes, _ALIASES, at)
         for item, at in zip(listed, lines, strict=True)
     ]
-    names = [file_safe(one.id or short_name(one.skill)) for one in written]
+    names = [file_safe(one.id or one.name or short_name(one.skill)) for one in written]
     steps: list[Step] = []
     providers: dict[str, Step] = {}
     for number, (one, name, at) in enumerate(zip(written, names, lines, strict=True), 1):
@@ -67,7 +71,7 @@ def read_steps(listed: Any, policy: Policy, notes: Notes, line: int | None) -> t
             steps.append(_step(step_id, one, _needs(one, steps, providers), policy, notes))
         except BadInput as error:
             raise placed(error, notes.source, at, f"step {number} ({step_id}): ") from None
-        providers |= dict.fromkeys(one.provides or [step_id], steps[-1])
+        providers |= dict.fromkeys(map(file_safe, one.provides), steps[-1])
     return steps, lines
 
 
@@ -77,27 +81,38 @@ def _needs(one: _Written, earlier: Sequence[Step], providers: dict[str, Step]) -
         return {step.id: step.id for step in [step for step in earlier if not step.optional][-1:]}
     known = {step.id: step for step in earlier} | providers
     needs = {}
-    for name in [*(one.input_from or ()), *(one.depends_on or ())]:
+    for written in [*(one.input_from or ()), *(one.depends_on or ())]:
+        name = file_safe(written)
         if name not in known:
             fix = did_you_mean(name, known) if known else "Remove it: the first step gets the case's input alone."
-            raise BadInput(f"no earlier step provides its input `{name}`", fix=fix)
+            raise BadInput(f"no earlier step provides its input `{written}`", fix=fix)
         if known[name].optional and not one.optional:
-            cause = f"it is required, but needs `{name}` from the optional step {known[name].id}"
+            cause = f"it is required, but needs `{written}` from the optional step {known[name].id}"
             raise BadInput(cause, fix="Make both steps required, or both optional.")
-        needs[file_safe(name)] = known[name].id
+        needs[name] = known[name].id
     return needs
 
 
-def _step(step_id: str, one: _Written, needs: dict[str, str], policy: Policy, notes: Notes) -> Step:
-    kind = one.output_type and _TYPE_NAMES.get(type_name(one.output_type), type_name(one.output_type))
-    if kind and kind not in (*TEXT_TYPES, *LINK_TYPES, *FILE_TYPES):
+def _output_type(written: str, notes: Notes) -> str:
+    """A slip of the pen would turn a check off, so it is refused. `jsonl` and `ppt` are other words."""
+    kind = type_name(normalize("NFKC", written)).strip(".")
+    kind, known = _TYPE_NAMES.get(kind, kind), (*TEXT_TYPES, *LINK_TYPES, *FILE_TYPES)
+    if kind not in known:
+        for close in get_close_matches(kind, known, 1, 0.75):
+            if close not in kind and kind not in close:
+                raise BadInput(f"`{written}` is no output type", fix=f"Did you mean `{close}`?")
         notes.add("these output types are not checked", f"`{kind}`")
+    return kind
+
+
+def _step(step_id: str, one: _Written, needs: dict[str, str], policy: Policy, notes: Notes) -> Step:
+    kind = one.output_type and _output_type(one.output_type, notes)
     schema = make_check("json_schema", value=one.output_schema, target="output") if one.output_schema else None
     return Step(
         id=step_id,
         skill=one.skill.strip(),
         needs=needs,
-        prompt="\n".join(filter(None, [one.description.strip(), one.prompt.strip()])),
+        prompt="\n".join(filter(None, [one.description.strip(), one.prompt.strip(), one.args.strip()])),
         output_type=kind or ("json" if schema else None),
         output_schema=schema,
         language=one.language,
@@ -111,7 +126,7 @@ def _step(step_id: str, one: _Written, needs: dict[str, str], policy: Policy, no
 def steps_named(name: str, steps: Sequence[Step]) -> list[Step]:
     """The steps that a case means by an id, a skill or a number."""
     word = name.strip().lower()
-    found = [step for step in steps if word == step.id.lower()] or [
+    found = [step for step in steps if file_safe(word) == step.id.lower()] or [
         step
         for number, step in enumerate(steps, 1)
         if word in (str(number), step.skill.lower(), short_name(step.skill).lower())

@@ -19,7 +19,8 @@ from harness.workflows.testing.earlier import merge_runs
 from harness.workflows.testing.sources import Chosen
 
 Earlier = GradedJob[Plan, ChainGrade]
-_MOST_JOBS = 100
+_MOST_JOBS = 20
+"""How far back in the log to look."""
 
 
 def _chain_jobs(log: Log, run_ids: Iterable[str]) -> Iterator[Earlier]:
@@ -28,20 +29,16 @@ def _chain_jobs(log: Log, run_ids: Iterable[str]) -> Iterator[Earlier]:
             yield grade_job(run, log.read)
 
 
-def in_log(log: Log, name: str) -> Iterator[Earlier]:
+def _in_log(log: Log, name: str) -> Iterator[Earlier]:
     """The finished tests of a chain that have a sound run, the newest first."""
     jobs = _chain_jobs(log, log.run_ids("job", grader=GRADER.name, name=name, limit=_MOST_JOBS))
     return (job for job in jobs if any(map(job.evidence.filled, job.evidence.citations)))
 
 
-def last_in_log(log: Log, name: str, other_than: Mapping[str, str] | None = None) -> Earlier:
-    """With `other_than`, the last test with other skills than those, if there is one."""
-    found = next((job for job in in_log(log, name) if job.plan.skills != other_than), None) or next(
-        in_log(log, name), None
-    )
-    if found is None:
-        raise BadInput(f"has no finished test of the chain `{name}`", source=log.path, fix="Run the chain first.")
-    return found
+def recent(log: Log, name: str) -> list[Earlier]:
+    if jobs := [*_in_log(log, name)]:
+        return jobs
+    raise BadInput(f"has no finished test of the chain `{name}`", source=log.path, fix="Run the chain first.")
 
 
 def in_file(log: Log, path: Path) -> Earlier:
@@ -60,7 +57,7 @@ def baseline_trials(job: Earlier) -> dict[str, str]:
 
 def passed_before_a_halt(log: Log, plan: Plan) -> dict[str, str]:
     """By place, the trials of the steps that passed in the chain's last test, if that one stopped before its end."""
-    last = next(in_log(log, plan.chain.name), None)
+    last = next(_in_log(log, plan.chain.name), None)
     if last is None or log.is_imported(last.id) or last.plan.conditions != plan.conditions:
         return {}
     tests = [test for case in last.grade.cases for run in case.runs for test in run.tests]
@@ -77,10 +74,12 @@ def passed_before_a_halt(log: Log, plan: Plan) -> dict[str, str]:
 
 @dataclass(frozen=True)
 class Kept:
-    """Cites an earlier trial at its place, while the step is given the same. A baseline's step is never run anew."""
+    """Cites an earlier trial at its place, while the step is given the same."""
 
     trials: Mapping[str, str]
     others: TrialSource
+    only: str | None
+    """An arm that has these trials alone: a baseline's step is never run anew."""
 
     def fill(self, job: Job, requests: Sequence[TrialRequest]) -> None:
         fitting, open_requests = {}, []
@@ -88,7 +87,7 @@ class Kept:
             run_id = self.trials.get(request.place)
             if run_id and job.trial(run_id).started.input_key == request.input_key:
                 fitting[request.place] = run_id
-            elif self.trials and request.place.startswith(f"{OLD}/"):
+            elif request.place.partition("/")[0] == self.only:
                 job.decline(request.place, "the baseline has no such run", "stale")
                 continue
             open_requests.append(request)

@@ -12,14 +12,14 @@ from harness.specs.cases.draft import Draft, Notes
 from harness.specs.cases.freeform import by_key
 from harness.specs.chain.cases import read_cases
 from harness.specs.chain.document import Definition, read_definitions
-from harness.specs.chain.markdown import chain_sections, read_section
+from harness.specs.chain.markdown import chain_sections, read_section, yaml_blocks
 from harness.specs.chain.steps import file_safe
 from harness.text import limits
 from harness.text.files import read_text
 from harness.text.yamlio import parse_yaml
 
 _YAML, _MARKDOWN = (".yaml", ".yml"), (".md", ".markdown")
-_DEFINES = re.compile(rb"(?ism)\A(?=.*?^(?:\xef\xbb\xbf)?chain *:).*?\bskill[\"']? *:")
+_DEFINES = re.compile(rb"(?ism)\A(?=.*?^(?:\xef\xbb\xbf)?chain *:).*?\bsteps *:")
 _HAS_CASES = re.compile(rb"(?i)#[ \t*_]*chain test")
 _NOT_SEARCHED = {"node_modules", "out", ".git", ".venv"}
 
@@ -86,12 +86,18 @@ def _markdown_beside(chain: Found) -> list[Path]:
 
 
 def _named_in(path: Path) -> list[Found]:
-    """The chains that a Markdown file has cases for. They are defined in its folder, or in the one above `tests`."""
-    names = chain_sections(read_text(path), path)
+    """The chains that a Markdown file has cases for. They are defined in it, beside it, or above `tests`."""
+    text, notes = read_text(path), Notes(path)
+    names = chain_sections(text, path)
     if not names:
         raise BadInput("has no `## Chain Test: NAME` heading", source=path, fix="Name the chain's YAML file.")
     folder = path.parent.parent if path.parent.name == "tests" else path.parent
-    near = [one for file in sorted(folder.glob("*")) if _holds(file, _YAML, _DEFINES) for one in _defined(file)]
+    near = [
+        Found(path, definition, (notes,))
+        for block, line in yaml_blocks(text)
+        if _DEFINES.search(block.encode())
+        for definition in read_definitions(parse_yaml(block, path, line), notes)
+    ] or [one for file in sorted(folder.glob("*")) if _holds(file, _YAML, _DEFINES) for one in _defined(file)]
     for name in names:
         if not any(_is_named(name, chain) for chain in near):
             fix = f"Name the chain's YAML file, and add --cases {path}."

@@ -10,11 +10,11 @@ from typing import Any
 from harness.engine.driver import Sources, TrialSource, carry_out
 from harness.engine.job import Job
 from harness.engine.recorded import Recorded
-from harness.errors import HarnessError
 from harness.grading.chain.job import GRADER, cautions
 from harness.grading.chain.plan import Baseline, Plan
-from harness.grading.regression.gate import default_max_runs
+from harness.grading.regression.gate import ALPHA, default_max_runs
 from harness.grading.testing.job import unfinished
+from harness.grading.testing.runs import OLD
 from harness.judges.base import Judge
 from harness.judges.options import JudgeOptions
 from harness.reports.chain.files import file_name
@@ -70,25 +70,31 @@ class _Tester:
     judge: JudgeOptions
     say: Callable[[str], None]
 
+    @property
+    def _is_live(self) -> bool:
+        return self.agent.runner != REPLAY and not self.options.audit_only
+
     def test(self) -> Tested:
         subject, options = self.subject, self.options
-        recorded = self._recorded()
+        recordings = self._recordings()
+        recorded = recordings[0] if recordings else None
         baseline = self._baseline()
         judge, judged = self._judge(recorded)
         with ExitStack() as stack:
-            trials, conditions = self._trials(recorded, stack)
+            trials, conditions = self._trials(recordings, stack)
             plan = subject.plan(
                 self.log.masker,
                 runs=options.runs or (recorded.plan.runs if recorded else 1),
+                threshold=options.threshold or (recorded.plan.threshold if recorded else None),
                 judged=judged,
                 conditions=conditions,
                 old=self._old(baseline) if baseline else recorded and recorded.plan.old,
             )
-            if not recorded:
+            if self._is_live:
                 self.say("\n".join([planned_runs(plan), *(f"Warning: {said}" for said in cautions(plan))]))
-            kept = self._kept(plan, baseline, recorded)
-            job = self._open(plan, baseline or recorded, [bool(recorded), judge and [judge.name, judge.model], kept])
-            graded = carry_out(job, Sources(Kept(kept, trials), judge))
+            kept = self._kept(plan, baseline)
+            job = self._open(plan, baseline or recorded, [self._is_live, judge and [judge.name, judge.model], kept])
+            graded = carry_out(job, Sources(Kept(kept, trials, only=OLD if baseline else None), judge))
         report, *_ = write_results(graded, options.out_dir)
         tallies = [case.after for case in graded.grade.cases if case.after]
         has_runs = any(tally.sound for tally in tallies) and not unfinished(tallies)
@@ -96,17 +102,19 @@ class _Tester:
         files = {"report": report, **save(self.log, graded, options, paths, has_runs, self.say)}
         return Tested(graded, job.agent_runs, job.spent, files)
 
-    def _recorded(self) -> Earlier | None:
-        """The test whose runs are to be graded again."""
-        if self.agent.runner != REPLAY:
-            return earlier.last_in_log(self.log, self.subject.chain.name) if self.options.audit_only else None
-        if not self.subject.recording.exists():
-            raise HarnessError("has no recording", source=self.subject.path, fix="Run it once with --record.")
-        return earlier.in_file(self.log, self.subject.recording)
+    def _recordings(self) -> list[Earlier]:
+        """The tests whose runs are to be graded again."""
+        if self.agent.runner == REPLAY:
+            return [earlier.in_file(self.log, self.subject.recording)] if self.subject.recording.exists() else []
+        if not self.options.audit_only:
+            return []
+        jobs = earlier.recent(self.log, self.subject.chain.name)
+        return [job for job in jobs if job.plan.conditions == jobs[0].plan.conditions]
 
     def _baseline(self) -> Earlier | None:
         if self.options.compare == LAST:
-            return earlier.last_in_log(self.log, self.subject.chain.name, self.subject.plan(self.log.masker).skills)
+            jobs, skills = earlier.recent(self.log, self.subject.chain.name), self.subject.plan(self.log.masker).skills
+            return next((job for job in jobs if job.plan.skills != skills), jobs[0])
         return earlier.in_file(self.log, Path(self.options.compare)) if self.options.compare else None
 
     def _judge(self, recorded: Earlier | None) -> tuple[Judge | None, bool]:
@@ -115,11 +123,12 @@ class _Tester:
             return None, False
         return choose_judge(self.log, self.judge, self.agent, recorded.plan.judged if recorded else None, self.say)
 
-    def _trials(self, recorded: Earlier | None, stack: ExitStack) -> tuple[TrialSource, dict[str, Any]]:
-        if recorded:
+    def _trials(self, recordings: Sequence[Earlier], stack: ExitStack) -> tuple[TrialSource, dict[str, Any]]:
+        if not self._is_live:
             again = "with --record" if self.agent.runner == REPLAY else "without --audit-only"
             stale = f"stale: no recorded run fits, as after an edit to a skill or an input. Run the chain {again}."
-            return Recorded([recorded.evidence.job], stale), recorded.plan.conditions
+            conditions = recordings[0].plan.conditions if recordings else {}
+            return Recorded([job.evidence.job for job in recordings], stale), conditions
         from harness.engine.executor import Executor
 
         executor = stack.enter_context(Executor(self.log, self.agent))
@@ -135,14 +144,15 @@ class _Tester:
             cases=tuple(then),
             removed=() if self.options.globs else tuple(case_id for case_id in then if case_id not in now),
             conditions=baseline.plan.conditions,
+            alpha=self.options.alpha or ALPHA,
             max_runs=default_max_runs(len(now)) if self.options.max_runs is None else self.options.max_runs,
         )
 
-    def _kept(self, plan: Plan, baseline: Earlier | None, recorded: Earlier | None) -> dict[str, str]:
+    def _kept(self, plan: Plan, baseline: Earlier | None) -> dict[str, str]:
         """Neither side of a comparison goes on from a halt: keeping the steps that passed would flatter it."""
         if baseline:
             return earlier.baseline_trials(baseline)
-        if recorded or self.options.fresh or self.options.baseline:
+        if not self._is_live or self.options.fresh or self.options.baseline:
             return {}
         if kept := earlier.passed_before_a_halt(self.log, plan):
             self.say("The last test stopped early, so its steps that passed are kept. --fresh runs them again.")

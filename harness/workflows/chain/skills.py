@@ -1,6 +1,7 @@
 """Finds the folder that a step means by `plugin:skill`, a name or a path."""
 
 import glob
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -49,7 +50,7 @@ def _candidates(plugin: str, name: str, roots: Sequence[Path]) -> Iterator[list[
 
 def resolve_skill(reference: str, beside: Path, also: Sequence[Path]) -> Path:
     """`beside` is the chain's folder, and `also` has the folders that the user named."""
-    written = reference.replace("\\", "/")
+    written = re.sub(r"^/(?=[^/]+$)", "", reference.replace("\\", "/"))  # as a slash command names it
     if "/" in written or written in (".", "..", SKILL_FILE):
         if path := next(
             (base / written for base in (beside, *_roots(beside, also)) if (base / written).exists()), None

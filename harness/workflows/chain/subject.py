@@ -78,10 +78,14 @@ def read_subjects(selection: Selection, options: Options) -> list[Subject]:
     return [_read(one, selection, options) for one in found]
 
 
+def _skill_names(chain: Found) -> set[str]:
+    return {name for step in chain.definition.steps for name in (step.skill, short_name(step.skill))}
+
+
 def _touched(chains: Sequence[Found], selection: Selection) -> list[Found]:
     """The chains that have a changed skill, or whose own files changed. No other chain's skills need be there."""
     changed = set() if selection.changed_since is None else {*git.changed_since(selection.changed_since, Path())}
-    names = {short_name(step.skill) for chain in chains for step in chain.definition.steps}
+    names = {name for chain in chains for name in _skill_names(chain)}
     gone = {folder.name for path in changed for folder in path.parents if not folder.exists()}
     by_name = {skill for skill in selection.changed if skill in names}
     for skill in selection.changed:
@@ -100,7 +104,7 @@ def _touched(chains: Sequence[Found], selection: Selection) -> list[Found]:
     return [
         chain
         for chain in chains
-        if any(short_name(step.skill) in by_name | gone for step in chain.definition.steps)
+        if _skill_names(chain) & (by_name | gone)
         or any(path.is_relative_to(own) for own in own_paths(chain) for path in changed)
     ]
 
