@@ -12,6 +12,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -185,9 +186,18 @@ def _merge_row(log: Log, row: Row) -> bool:
     return True
 
 
+def _is_time(text: str) -> bool:
+    try:
+        return text.endswith("Z") and bool(datetime.fromisoformat(text))
+    except ValueError:
+        return False
+
+
 def _check_content(log: Log, row: Row, name: str) -> None:
     if (row.seq == 1) != (row.type in (TrialStarted.TYPE, JobStarted.TYPE)):
         raise BadInput(f"{name} is a `{row.type}` out of its place")
+    if not _is_time(row.ts):
+        raise BadInput(f"{name} has a `ts` that is no time in UTC")
     if not chain.is_payload(row.payload):
         raise BadInput(f"{name} has a payload that is no JSON object")
     try:

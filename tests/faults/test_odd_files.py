@@ -9,6 +9,7 @@ from tests.audit.recordings import op, put
 from tests.runners.commands import suite
 from tests.soak import samples
 from tests.soak.readers import AROUND, written
+from tests.support.exports import chained
 from tests.transcripts import claude
 
 REPLAY = ("run", "--task", "brief.md", "--runner", "replay", "--replay", "replay.jsonl", "--json")
@@ -91,3 +92,12 @@ def test_an_accent_is_found_however_it_is_stored(harness):
     )
 
     harness("test", "demo", "--cases", "cases.yaml", "--judge", "none", "--runs", "1", "--agent-command", "cat", code=0)
+
+
+@pytest.mark.parametrize("ts", ["yesterday", "2026-03-01T10:00:00"])
+def test_an_export_whose_time_is_none_is_refused(harness, ts):
+    written(
+        {"all.jsonl": chained([], [{"run_id": "a", "ts": ts, "type": "trial.started", "payload": {"runner": "r"}}])}
+    )
+
+    assert "no time in UTC" in harness("log", "import", "all.jsonl", code=2).err
