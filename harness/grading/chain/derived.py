@@ -67,6 +67,7 @@ def _resumed(walker: Walker, test: Derived, step: Step, course: Course) -> TestR
         reason=": ".join(filter(None, [f"{_named(walker, resumed)} {how}", resumed.reason])),
         halted_at=course.halt.id if course.halt and halts else None,
         steps=(*(one for one in course.steps if one.status != "not_reached"), resumed),
+        run_id=walker.evidence.run_id(resumed.place or ""),
     )
 
 
@@ -97,11 +98,14 @@ def _boundaries(walker: Walker, test: Derived, happy: Course) -> TestResult:
     if not checks:
         return _untried(test, "no step gave an output")
     verdict, reason, _ = outcome(checks)
-    return TestResult(id=test.id, kind=test.kind, verdict=verdict, reason=reason, checks=tuple(checks))
+    place = next((step.place for step in crossing if any(check.verdict == verdict for check in step.boundary)), None)
+    run_id = walker.evidence.run_id(place or "")
+    return TestResult(id=test.id, kind=test.kind, verdict=verdict, reason=reason, checks=tuple(checks), run_id=run_id)
 
 
 def _ending(walker: Walker, test: Derived, course: Course, checks: Sequence[Check]) -> TestResult:
     halt, results = course.halt, []
+    run_id = walker.evidence.run_id(halt.place or "") if halt else None
     verdict: CheckVerdict
     if halt and not (walker.case.may_halt and halt.status == "fail" and test.kind == "happy"):
         verdict, reason = _verdict(halt), f"stopped at {_named(walker, halt)}: {halt.reason}"
@@ -112,6 +116,7 @@ def _ending(walker: Walker, test: Derived, course: Course, checks: Sequence[Chec
         with walker.waiting():
             results = _final_checks(walker, f"{walker.place}/{test.id}/final", course, checks)
         verdict, reason, _ = outcome(results) if results else ("pass", "", None)
+        run_id = result.trial.id if (result := _result_of(walker, course)) else run_id
     return TestResult(
         id=test.id,
         kind=test.kind,
@@ -120,6 +125,7 @@ def _ending(walker: Walker, test: Derived, course: Course, checks: Sequence[Chec
         halted_at=halt and halt.id,
         steps=tuple(course.steps),
         checks=tuple(results),
+        run_id=run_id,
     )
 
 

@@ -3,6 +3,8 @@
 from collections import Counter
 from typing import Any, Literal
 
+from pydantic import Field
+
 from harness.events import Frozen
 from harness.grading.chain.plan import Kind
 from harness.grading.checks import CheckResult
@@ -37,6 +39,8 @@ class TestResult(Frozen):
     """The step that stopped the chain."""
     steps: tuple[StepResult, ...] = ()
     checks: tuple[CheckResult, ...] = ()
+    run_id: str | None = Field(default=None, exclude=True)
+    """The trial behind the verdict, for a report to link. It is not recorded."""
 
 
 class ChainRun(Frozen):

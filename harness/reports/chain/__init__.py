@@ -55,6 +55,11 @@ def _output(job: Job, step: StepResult) -> Span:
     return Span(excerpt(text), run_id=job.evidence.run_id(step.place or ""))
 
 
+def _note(test: TestResult) -> Span:
+    seq = next((check.seq for check in test.checks if check.verdict == "fail"), None)
+    return Span(test.reason, "bad", test.run_id, seq) if test.verdict == "fail" else Span(test.reason)
+
+
 def _details(job: Job, case: CaseResult) -> Iterator[Block]:
     tests = _telling(case)
     if not tests:
@@ -65,7 +70,7 @@ def _details(job: Job, case: CaseResult) -> Iterator[Block]:
         for number, step in enumerate(tests[0].steps, 1)
     ]
     yield Table(["Step", "Status", "Tries", "Output, or what went wrong"], steps, [2])
-    yield Table(["Test", "Status", "Note"], [[t.id, parts.status(_status(t.verdict)), t.reason] for t in tests])
+    yield Table(["Test", "Status", "Note"], [[t.id, parts.status(_status(t.verdict)), _note(t)] for t in tests])
     checks = [check for step in tests[0].steps if step.id == tests[0].halted_at for check in step.attempts[-1].checks]
     failed = [check for check in (*checks, *(c for test in tests for c in test.checks)) if check.verdict == "fail"]
     if len(said := dict.fromkeys(f"{check.text}: {check.reason}" for check in failed)) > 1:
