@@ -117,3 +117,8 @@ def test_a_recorded_comparison_replays_until_a_skill_changes(harness):
     stale = harness("chain", "post.yaml", "--runner", "replay", "--json", code=3).json
     assert stale["stale"] and "--record" in stale["recommendation"]
     assert not take_starts()
+
+
+def test_two_chains_of_one_name_cannot_share_a_baseline(harness):
+    shutil.copy("post.yaml", "copy.yaml")
+    assert "has the same name" in harness("chain", "post.yaml", "copy.yaml", "--baseline", code=2).err

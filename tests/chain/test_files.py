@@ -65,6 +65,7 @@ def planned(harness, *arguments):
     [
         ("skill: review", "skill: 'core:lost'", "line 5: step 2 (lost): the skill `core:lost` is not found"),
         ("skill: review", "skill: ./skills/lost", "line 5: step 2 (lost): there is no skill at `./skills/lost`"),
+        ("skill: review", "skill: 'core:'", "the skill `core:` is not found"),
         ("skill: review", "skill: ./skills", "has no SKILL.md"),
         ("input_from: [text]", "input_from: [txet]", "no earlier step provides its input `txet`\nDid you mean `text`?"),
         ("provides: [text]", "input_from: post", "line 4: step 1 (draft): no earlier step provides its input `post`"),
@@ -134,10 +135,11 @@ def test_chain_tests_among_a_skills_cases_run_on_a_given_input(harness):
         "test_cases: []\nchain_tests:\n"
         "  - {id: C01, name: 'Happy: draft (or outline) → review', expected: A reviewed draft}\n"
         "  - {id: C02, name: 'Failure: no draft', expected: It stops}\n"
+        "  - {id: C03, name: draft -> review, expected: It is short}\n"
     )
     plan = planned(harness, "cases.yaml", "--input", "Tea")
-    [case] = plan["cases"]
-    assert [step["id"] for step in plan["steps"]] == ["draft", "review"]
+    case, again = plan["cases"]
+    assert [step["id"] for step in plan["steps"]] == ["draft", "review"] and again["id"] == "C03"
     assert (case["id"], case["prompt"], case["checks"][0]["text"]) == ("C01", "Tea", "A reviewed draft")
     assert plan["warnings"] == ["cases.yaml: these chain tests are not run, as their names list no skills: line 4"]
     assert "give --input" in harness("chain", "cases.yaml", *agent(), code=2).err
@@ -207,6 +209,12 @@ def test_skills_names_a_folder_to_look_in_first(harness):
     write_skills("a/b/c/d", draft=DRAFT)
     write_chain()
     assert planned(harness, "post.yaml", "--skills", "a/b/c/d")["steps"][0]["folder"] == "a/b/c/d/draft"
+
+
+def test_a_path_may_start_at_home(harness):
+    write_skills(Path.home(), mine=DRAFT)
+    write_chain(["~/mine"])
+    assert Path(planned(harness, "post.yaml")["steps"][0]["folder"]).samefile(Path.home() / "mine")
 
 
 @pytest.fixture

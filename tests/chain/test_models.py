@@ -144,3 +144,18 @@ def test_through_claude_and_again_from_the_log_alone(harness, real_agents, model
     shutil.copy(log, "copy.db")
     harness("regrade", "--db", "copy.db", "--check", "--out-dir", "again", code=0)
     assert contents("again") == written and b"<svg/>" in written.values()
+
+
+def test_codex_loads_each_steps_skill(harness, real_agents, model_server):
+    model_server.script = lambda request: POST if "# Text review" in request.text else "Not reviewed."
+    write_chain(["text-review"], final=[{"type": "contains", "value": "Faster builds"}])
+    harness("chain", "post.yaml", "--runner", "codex", code=0)
+
+
+def test_a_person_overrules_the_judge_on_a_whole_chain(harness, model_server):
+    model_server.script = judging("loses a fact")
+    write_skills(draft=DRAFT, review=REVIEW)
+    write_chain()
+    judged(harness, 1)
+    reply = json.dumps({"verdicts": [{"number": 1, "reason": "Nothing is lost.", "verdict": "pass"}]})
+    harness("overrule", "last", "with/TC-1/1/happy-path/final/judge", "--reply", reply, code=0)

@@ -45,9 +45,10 @@ def step_request(
     workspace = {path: file for output in given.values() for path, file in output.workspace.items()}
     workspace |= {path: file for output in given.values() for path, file in output.made.items()}
     workspace |= {paths[name]: File(output.reply.encode()) for name, output in given.items()}
+    # Claude Code loads a skill for `/name`, and Codex for `$name`.
     parts = [
-        f"/{skill.name} Use this skill for its part of the request below, and reply with the result alone. "
-        "The language of this note says nothing about the language of the result.",
+        f"/{skill.name} Use the skill ${skill.name} for its part of the request below. "
+        "Reply with the result alone. The language of this note says nothing about the language of the result.",
         step.prompt,
         f"<request>\n{case.prompt}\n</request>",
     ]

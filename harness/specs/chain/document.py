@@ -70,7 +70,7 @@ def _flattened(data: dict[str, Any], notes: Notes) -> YamlMap:
 
 def _from_titles(entries: list[Any], notes: Notes) -> list[Definition]:
     """Entries such as `{id: C01, name: "Happy: a → b → c", expected: ...}`, whose name is all that gives the steps."""
-    definitions = []
+    definitions: dict[str, Definition] = {}
     for index, entry in enumerate(entries):
         line = line_of(entries, index)
         title = str(by_key(entry).get("name", "")) if isinstance(entry, dict) else ""
@@ -79,8 +79,9 @@ def _from_titles(entries: list[Any], notes: Notes) -> list[Definition]:
             notes.add("these chain tests are not run, as their names list no skills", f"line {line}")
             continue
         steps, lines = read_steps(skills, "halt", notes, line)
-        draft = read_case(entry, index + 1, steps, notes, line)
-        definitions.append(Definition("+".join(step.id for step in steps), steps, lines, [draft]))
+        name = "+".join(step.id for step in steps)
+        chain = definitions.setdefault(name, Definition(name, steps, lines, []))
+        chain.drafts.append(read_case(entry, index + 1, steps, notes, line))
     if not definitions:
         raise BadInput("has no chain test that lists its skills", source=notes.source, fix="Name one `a → b → c`.")
-    return definitions
+    return [*definitions.values()]

@@ -23,7 +23,7 @@ _TYPE_NAMES = {"md": "markdown", "txt": "text", "image": "image_url"}
 
 
 class _Written(Spec):
-    skill: Text
+    skill: Annotated[str, Field(min_length=1, max_length=250)]
     id: Text | None = None
     name: Text | None = None
     description: str = ""

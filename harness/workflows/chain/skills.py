@@ -8,6 +8,7 @@ from pathlib import Path
 from harness import bundled
 from harness.effects.folders import skill_folder
 from harness.errors import BadInput
+from harness.snapshot import is_inside
 from harness.specs.skill import SKILL_FILE
 from harness.workflows.case_files import plugin_of
 from harness.workflows.cases import plugin_name
@@ -51,6 +52,7 @@ def _candidates(plugin: str, name: str, roots: Sequence[Path]) -> Iterator[list[
 def resolve_skill(reference: str, beside: Path, also: Sequence[Path]) -> Path:
     """`beside` is the chain's folder, and `also` has the folders that the user named."""
     written = re.sub(r"^/(?=[^/]+$)", "", reference.replace("\\", "/"))  # as a slash command names it
+    written = f"{Path.home()}{written[1:]}" if written.startswith("~/") else written
     if "/" in written or written in (".", "..", SKILL_FILE):
         if path := next(
             (base / written for base in (beside, *_roots(beside, also)) if (base / written).exists()), None
@@ -58,7 +60,7 @@ def resolve_skill(reference: str, beside: Path, also: Sequence[Path]) -> Path:
             return skill_folder(path)
         raise BadInput(f"there is no skill at `{reference}`", fix="Give its path from the chain's folder.")
     plugin, _, name = written.rpartition(":")
-    found = next(filter(None, _candidates(plugin, name, _roots(beside, also))), [])
+    found = next(filter(None, _candidates(plugin, name, _roots(beside, also))), []) if is_inside(name) else []
     if len(found) > 1:
         raise BadInput(f"`{reference}` is both {found[0]} and {found[1]}", fix="Write `plugin:skill`, or a path.")
     if not found:

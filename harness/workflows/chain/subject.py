@@ -75,6 +75,11 @@ def read_subjects(selection: Selection, options: Options) -> list[Subject]:
         raise BadInput("holds no chain", source=paths[0], fix="Name a YAML file that starts with `chain:`.")
     if len(found) > 1 and options.compare not in (None, LAST):
         raise BadInput(f"a baseline is of one chain, but there are {len(found)}", fix="Name one, or --compare last.")
+    by_name: dict[str, Found] = {}
+    for one in found if options.baseline or options.compare or options.audit_only else ():
+        if (first := by_name.setdefault(one.definition.name, one)) is not one:
+            cause = f"has the same name as the chain in {first.path}, so their earlier tests can't be told apart"
+            raise BadInput(cause, source=one.path, fix="Give each its own `name`.")
     return [_read(one, selection, options) for one in found]
 
 
