@@ -13,7 +13,7 @@ from tests.support.logs import SRE
 from tests.testing.support import agent, all_right, write_answers, write_skill
 
 HOSTILE = "\"'><img src=x onerror=alert(1)><script>alert(2)<\\script>{{7*7}}&amp;<!--\u202e"
-CLOSERS = "</script></style></pre></title></svg><a href='javascript:alert(3)'>\x1b[31m"
+CLOSERS = "</noscript></script></style></pre></title></svg><a href='javascript:alert(3)'>\x1b[31m"
 WRONG = {"q0": "wrong"}
 
 
@@ -25,7 +25,8 @@ def drawn(mark, *names):
     ("before", "after", "answer"),
     [
         (all_right(1), WRONG, "No: 1 case regressed."),
-        (WRONG, all_right(1), "Yes: 1 case improved, and none regressed."),
+        (WRONG, all_right(1), "It seems so: 1 case improved, and none regressed."),
+        (dict.fromkeys(all_right(4), "wrong"), all_right(4), "Yes: 4 cases improved, and none regressed."),
         (all_right(1), all_right(2), "No harm found, and no gain."),
         (all_right(1), all_right(1), "There was no edit: the skill is the same on both sides."),
         (all_right(1), {"q0": "CRASH"}, "No verdict."),
@@ -42,13 +43,13 @@ def test_a_regression_leads_from_the_grid_to_the_event_and_back_by_keyboard(harn
     broken(harness)
     page = report()
     assert view(page).locator(".edit pre").inner_text().split() == ["-q1:", "right", "+q1:", "wrong"]
-    assert rows(view(page).locator(".grid"))[1][:4] == ["q1", "REGRESSION", "✓✓", "✕✕"]
+    assert rows(view(page).locator(".grid"))[0][:4] == ["q1", "REGRESSION", "✓✓", "✕✕"]
     focused = page.locator(":focus")
     for _ in range(20):
         page.keyboard.press("Tab")
         if focused.get_attribute("aria-label") == "Before, run 1: pass":
             break
-    for key in ("ArrowDown", "ArrowRight", "ArrowRight"):
+    for key in ("ArrowDown", "ArrowUp", "ArrowRight", "ArrowRight"):
         page.keyboard.press(key)
     expect(focused).to_have_attribute("aria-label", re.compile("After, run 1: fail"))
     page.keyboard.press("Enter")
@@ -154,6 +155,9 @@ def test_every_kind_of_job_with_hostile_text_in_every_field(harness, report, mod
     for kind in ("Lint", "Rubric", "A/B", "Comparison", "Models", "Chain", "Audit", "Loop"):
         expect(open_job(page, kind)).to_contain_text(HOSTILE[:32])
     expect(view(page).locator(".added").first).to_contain_text("+SAY ADVICE")
+    follow(page, open_job(page, "Chain").locator(".document tr", has_text="happy-path").get_by_role("link"))
+    expect(view(page).locator(".title")).to_contain_text("/review")
+    expect(page.locator(".current")).to_contain_text(f"answer{HOSTILE[:32]}")
 
     made = Path("out/report.html").read_bytes()
     assert str(tmp_path).encode() not in made

@@ -12,7 +12,7 @@ from harness.grading.stats.intervals import Interval, score_difference
 from harness.grading.testing.ab import AB
 from harness.grading.testing.results import Tally
 from harness.reports.document import Tone, span
-from harness.reports.numbers import count, percent
+from harness.reports.numbers import count, dollars, percent
 from harness.reports.test.ab import difference_row
 
 _CALLS: dict[str, Tone] = {"better": "good", "worse": "bad", "inconclusive": "quiet"}
@@ -32,6 +32,7 @@ class Change:
     span: str
     interval: Interval
     tone: Tone
+    note: str = ""
 
     def at(self, value: float) -> float:
         """No change is in the middle, and the ends are -1 and +1. What lies beyond stops at the end."""
@@ -61,19 +62,19 @@ def _outcomes(tally: Tally | None) -> list[float]:
     return [float(run.passed) for run in tally.runs if run.passed is not None] if tally else []
 
 
-def _pass_rates(name: str, tallies: Sequence[tuple[Tally | None, Tally | None]]) -> Iterator[Change]:
+def _pass_rates(name: str, tallies: Sequence[tuple[Tally | None, Tally | None]], note: str = "") -> Iterator[Change]:
     if pairs := [pair for before, after in tallies if all(pair := (_outcomes(before), _outcomes(after)))]:
         interval = score_difference(pairs)
         before, after = (percent(fmean(map(fmean, side))) for side in zip(*pairs, strict=True))
         change, low, high = (percent(value, signed=True) for value in astuple(interval))
-        yield Change(name, before, after, change, f"{low} to {high}", interval, _SIGNS[interval.sign])
+        yield Change(name, before, after, change, f"{low} to {high}", interval, _SIGNS[interval.sign], note)
 
 
 def _of_comparison(cases: Sequence[CaseChange]) -> Changes:
     rows = [*_pass_rates("All cases", [(case.before, case.after) for case in cases])]
     compared = sorted((case for case in cases if case.before), key=lambda case: _FIRST.get(case.status, len(_FIRST)))
     for case in compared[:_MOST_CASES]:
-        fresh = [*_pass_rates(f"{case.id}, confirming runs", [(case.fresh_before, case.fresh_after)])]
+        fresh = [*_pass_rates(case.id, [(case.fresh_before, case.fresh_after)], "confirming runs")]
         rows += fresh or _pass_rates(case.id, [(case.before, case.after)])
     caption = "Runs that pass, with 95% intervals. These show a change's size; confirming runs decide a regression."
     return Changes("Before", "After", rows, caption)
@@ -92,6 +93,7 @@ def changes(job: GradedJob[Any, Any]) -> Changes | None:
 @dataclass(frozen=True)
 class Point:
     result: ModelResult
+    cost: str
     x: float | None
     """None for a model that lacks a total or a cost, which is listed and not drawn."""
     tone: Tone
@@ -116,11 +118,16 @@ def tradeoff(grade: ModelsGrade) -> Tradeoff | None:
     step = 2 * 10 ** max(0, len(str(int(most))) - 2)
     end = (int(most * 1.1) // step + 1) * step
     points = [
-        Point(result, cost and round(100 * cost / end, 1), _standing(result, grade))
+        Point(result, _cost(result), cost and round(100 * cost / end, 1), _standing(result, grade))
         for result, cost in zip(grade.models, costs, strict=True)
     ]
     axis = "price, as a multiple of the cheapest" if by_price else "total cost (tokens × price × rework)"
     return Tradeoff(points, axis, [count(end * share) for share in (0, 0.5, 1)])
+
+
+def _cost(result: ModelResult) -> str:
+    parts = [f"{result.price_ratio:.3g}× the cheapest price"] if result.price_ratio else []
+    return ", ".join(parts + [f"{dollars(result.cost_usd)} for the scenarios"] * (result.cost_usd is not None))
 
 
 def _standing(result: ModelResult, grade: ModelsGrade) -> Tone:

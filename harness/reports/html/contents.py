@@ -123,7 +123,8 @@ class Contents:
 
     def _add_job(self, job: GradedJob[Any, Any]) -> None:
         document, tradeoff = jobs.document(job), charts.tradeoff(job.grade) if job.grader.name == "models" else None
-        view = JobView(job, document, headline(job, document), grid(job), charts.changes(job), tradeoff)
+        changes = charts.changes(job)
+        view = JobView(job, document, headline(job, document, changes), grid(job), changes, tradeoff)
         marks = [*view.grid.marks] if view.grid else []
         spans = [*_spans(document), *(note for mark in marks for note in mark.notes)]
         # A lint job cites every run of its skill, and has something to say of only a few.

@@ -101,6 +101,7 @@ def _of_cases(job: GradedJob[Any, Any], sides: Mapping[str, str]) -> Grid:
         )
         for case in job.grade.cases
     ]
+    rows.sort(key=lambda row: row.status == status("PASS"))
     return Grid("Case", [sides[side] for side in used], rows)
 
 

@@ -2,14 +2,15 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from harness.grading.jobs import GradedJob
 from harness.grading.regression.job import ComparisonGrade
 from harness.grading.rubric.job import RubricGrade
 from harness.grading.testing.job import SuiteGrade
-from harness.reports import jobs
-from harness.reports.document import VERDICT_TONES, Document, Tone
+from harness.reports.document import VERDICT_TONES, Document, Heading, Paragraph, Tone, span
+from harness.reports.html.charts import Changes
 from harness.reports.numbers import plural
 
 _KINDS = {
@@ -23,8 +24,9 @@ _KINDS = {
     "models": ("Models", "Which model does the skill need?"),
     "loop": ("Loop", "Does the skill meet its criteria?"),
 }
+_LOOP = {"valid": "Yes, as it stands.", "fixed": "Yes, once patched."}
 _AB = {
-    "pass": "Yes: the agent does better with it.",
+    "pass": "Yes, it helps.",
     "fail": "Not as it stands.",
     "inconclusive": "Too close to call.",
     "error": "No verdict.",
@@ -40,7 +42,7 @@ class Headline:
     advice: str = ""
 
 
-def _comparison(grade: ComparisonGrade, *, edited: bool) -> tuple[str, Tone]:
+def _comparison(grade: ComparisonGrade, *, edited: bool, gain_shown: bool) -> tuple[str, Tone]:
     counts = Counter(case.status for case in grade.cases)
     gained = f"{plural(counts['IMPROVEMENT'], 'case')} improved"
     if counts["REGRESSION"] or grade.suite:
@@ -54,7 +56,7 @@ def _comparison(grade: ComparisonGrade, *, edited: bool) -> tuple[str, Tone]:
     if not edited:
         return "There was no edit: the skill is the same on both sides.", "quiet"
     if counts["IMPROVEMENT"]:
-        return f"Yes: {gained}, and none regressed.", "good"
+        return f"{'Yes' if gain_shown else 'It seems so'}: {gained}, and none regressed.", "good"
     return "No harm found, and no gain.", "quiet"
 
 
@@ -71,19 +73,37 @@ def _rubric(grade: RubricGrade) -> str:
     return f"{scored}." + f" It has {plural(found, 'anti-pattern')}." * bool(found)
 
 
-def headline(job: GradedJob[Any, Any], document: Document) -> Headline:
-    name, tone = job.grader.name, VERDICT_TONES[job.grade.verdict]
+def headline(job: GradedJob[Any, Any], document: Document, changes: Changes | None) -> Headline:
+    name, grade, tone = job.grader.name, job.grade, VERDICT_TONES[job.grade.verdict]
     kind, question = _KINDS["ab" if name == "test" and job.plan.ab else name]
     if job.evidence.job.finished is None:
         return Headline(kind, question, "It has not finished.", "warn", "Repeat its command to go on from here.")
-    if name == "regression":
-        old, new = (job.evidence.snapshot(skill).digest for skill in (job.plan.old.skill, job.plan.skill))
-        answer, tone = _comparison(job.grade, edited=old != new)
-    elif name == "test":
-        answer = _suite(job.grade)
-    elif name == "rubric":
-        return Headline(kind, question, _rubric(job.grade), tone)
-    else:
-        gist = document.title.removeprefix(job.evidence.started.name).partition(": ")[2] or document.title
-        return Headline(kind, question, f"{gist[:1].upper()}{gist[1:]}.", tone)
-    return Headline(kind, question, answer, tone, jobs.data(job)["recommendation"])
+    answer = _sentence(document.title.removeprefix(job.evidence.started.name).partition(": ")[2] or document.title)
+    advice = _advice(document)
+    match name:
+        case "regression":
+            old, new = (job.evidence.snapshot(skill).digest for skill in (job.plan.old.skill, job.plan.skill))
+            # Only a fall gets confirming runs, so a gain has to be shown by its interval.
+            gain_shown = changes is not None and any(row.tone == "good" for row in changes.rows)
+            answer, tone = _comparison(grade, edited=old != new, gain_shown=gain_shown)
+            advice = f"{advice} {grade.other_agent or ''}".strip()
+        case "test":
+            answer = _suite(grade)
+        case "rubric":
+            answer = _rubric(grade)
+        case "loop":
+            answer = _LOOP.get(grade.ending, "No." if grade.verdict == "fail" else "No verdict.")
+            advice = _sentence(grade.reason)
+    return Headline(kind, question, answer, tone, advice)
+
+
+def _sentence(text: str) -> str:
+    return f"{text[:1].upper()}{text[1:].rstrip('.')}."
+
+
+def _advice(document: Document) -> str:
+    """What the document recommends, if it says so in a paragraph."""
+    for before, block in pairwise(document.blocks):
+        if before == Heading("Recommendation") and isinstance(block, Paragraph):
+            return span(block.text).text
+    return ""

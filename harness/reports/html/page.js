@@ -23,6 +23,9 @@ function route(event) {
   const step = byId(address)?.closest(".step");
   for (const old of document.querySelectorAll(".open, .current")) old.classList.remove("open", "current");
   view.classList.add("open");
+  for (const row of view.querySelectorAll(".grid tr")) {
+    row.querySelectorAll("a.mark").forEach((mark, index) => (mark.tabIndex = index ? -1 : 0));
+  }
   if (view.id === "compare") compare(runs);
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${view.id}` ? "page" : null;
   document.title = `${view.querySelector("h1").textContent} · Skill Ledger`;
@@ -134,7 +137,7 @@ addEventListener("click", ({ target }) => {
   root.dataset.theme = dark ? "light" : "dark";
 });
 
-// The arrow keys move between the marks of a grid.
+// Tab stops at one mark in each row of a grid, and the arrow keys reach the others.
 addEventListener("keydown", (event) => {
   const mark = event.target.closest("a.mark");
   const move = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] }[event.key];

@@ -24,7 +24,7 @@ def _sections(blocks: Sequence[Block]) -> list[Sequence[Block]]:
 
 def _is_change(line: str) -> bool:
     """Whether a line of a diff is one that was added or removed."""
-    return line.startswith(("+", "-")) and not line.startswith(("+++ ", "--- "))
+    return line.startswith(("+", "-")) and not line.startswith(("--- a/", "+++ b/", "--- old/", "+++ new/"))
 
 
 def _shown(value: object) -> object:

@@ -1,6 +1,6 @@
 """An A/B's tables, and what it recommends."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from statistics import fmean
 
 from harness.grading.rubric.scale import DIMENSIONS
@@ -18,6 +18,7 @@ _NAMES = {
     "tokens": "Tokens",
     "time": "Time",
 }
+_LEVELS: dict[str, Callable[[float], str]] = {"assertions": percent, "tokens": count, "time": seconds}
 _CALL_TONES: dict[str, Tone] = {"better": "good", "worse": "bad", "inconclusive": "warn"}
 _MET = {True: Span("met", "good"), False: Span("not met", "bad"), None: Span("not measured", "quiet")}
 _TOKENS = {
@@ -49,7 +50,7 @@ def blocks(ab: AB, without: Sequence[RunResult], with_skill: Sequence[RunResult]
 
 
 def difference_row(name: str, found: Difference) -> list[Cell]:
-    level = {"assertions": percent, "tokens": count, "time": seconds}.get(name, score)
+    level = _LEVELS.get(name, score)
     change = percent if name in ("assertions", "tokens", "time") else score
     settle = f"{found.runs_to_settle} runs" if found.runs_to_settle else "more cases" if found.change else ""
     return [
