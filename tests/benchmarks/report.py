@@ -37,8 +37,8 @@ def visit(browser, page_file):
 def main(folder):
     targets, log, page_file = Targets(), record(folder, workload.RUNS), folder / "report.html"
     made, regraded = medians(harness(log, "report", "-o", page_file), harness(log, "regrade", "--check"), rounds=3)
-    detail = f"{made.peak_mb:.0f} MB of memory, a page of {page_file.stat().st_size / 2**20:.1f} MB"
-    detail += f"; a regrade takes {regraded.wall_s:.2f} s"
+    detail = f"{made.cpu_s:.1f} s of CPU, {made.peak_mb:.0f} MB of memory, "
+    detail += f"a page of {page_file.stat().st_size / 2**20:.1f} MB; a regrade takes {regraded.wall_s:.2f} s"
     targets.check(f"seconds to make the page of {workload.RUNS:,} runs", made.wall_s, at_most=10, detail=detail)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), env=clean_environment(folder))
