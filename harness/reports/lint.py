@@ -115,8 +115,7 @@ def outcomes(linted: Linted) -> list[Outcome]:
 
 
 def _of(job: "GradedJob[Plan, LintGrade]") -> Linted:
-    """The log holds no path, so the skill's name stands in for it."""
-    return Linted(job.evidence.started.name, job.grade.result, job.plan.policy, job)
+    return Linted(job.plan.path, job.grade.result, job.plan.policy, job)
 
 
 REPORT = Report(

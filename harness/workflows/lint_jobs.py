@@ -32,7 +32,7 @@ def lint_into_log(db: Path, snapshots: Iterable[tuple[str, Snapshot]], policy: P
         for path, snapshot in snapshots:
             # Agents know a skill by its folder or by its `name`, where the two differ.
             name = next((name for name in (parse_skill(snapshot).name, snapshot.name) if name in runs), snapshot.name)
-            plan = Plan(skill=log.masked(snapshot).id, policy=policy)
+            plan = Plan(skill=log.masked(snapshot).id, path=path, policy=policy)
             with log.transaction():
                 job = Job.open(log, GRADER, plan, name=name, snapshots=[snapshot], resume=False)
                 for run_id in runs.get(name, ()):

@@ -17,6 +17,8 @@ TRIALS = "execution"
 class Plan(Frozen):
     skill: str
     """The snapshot's id."""
+    path: str
+    """The skill's folder as the user named it, for the report."""
     policy: Policy = Policy()
 
 
