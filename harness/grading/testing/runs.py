@@ -128,11 +128,14 @@ def ran_out(trial: Trial) -> str:
     return f"it ran out of {'time' if trial.status == 'timeout' else 'turns'}"
 
 
+def denied_tools(trial: Trial) -> tuple[str, ...]:
+    return tuple(sorted({call.name for call in trial.tool_calls if call.denied}))
+
+
 def measured(result: RunResult, trial: Trial) -> RunResult:
     """With what the trial took, and the tools that it was denied."""
-    denied = tuple(sorted({call.name for call in trial.tool_calls if call.denied}))
     taken = {"usage": trial.usage, "cost_usd": trial.cost_usd, "duration_s": trial.duration_s}
-    return result.model_copy(update={"denied": denied, **taken})
+    return result.model_copy(update={"denied": denied_tools(trial), **taken})
 
 
 def _fired(case: Case, results: Iterable[CheckResult]) -> bool | None:
