@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from harness.events import MemoryCalled
 from harness.memory.namespace import Body
 from harness.memory.operations import Refused
-from harness.memory.stores import recognize
+from harness.memory.stores import recognise
 from harness.memory.stores.base import Call, Store
 from harness.memory.stores.loom import Loom
 
@@ -65,17 +65,19 @@ class History:
 
     def add_tool_call(self, seq: int, name: str, arguments: Any, output: str | None, at: str | None) -> None:
         """Note any tool call, to a memory store or not. `output` is None if it failed, was denied or never returned."""
-        found = recognize(name, arguments if isinstance(arguments, dict) else {}, self._folder)
+        found = recognise(name, arguments if isinstance(arguments, dict) else {}, self._folder)
         if found is None:
             return
         kind, tool, arguments = found
         self.seqs.append(seq)
         try:
-            if output is None or (call := Call(len(self.seqs), tool, arguments, output)).reports_failure:
+            call = Call(len(self.seqs), tool, arguments, output or "")
+            if output is None or call.reports_failure:
                 raise Refused("the call did not succeed")
             store = self.store(kind)
             for op, body in store.changes(call):
-                self._apply(store, step := Step(op, body, at))
+                step = Step(op, body, at)
+                self._apply(store, step)
                 self.steps.append(step)
         except Refused as refusal:
             self.steps.append(Step(tool, arguments, at, str(refusal)))

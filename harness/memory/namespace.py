@@ -8,8 +8,6 @@ from typing import Any
 from harness.memory.operations import DEFAULT_BLOCK, OPERATIONS, Operation, Refused, check
 from harness.text.jsonio import to_json
 
-__all__ = ["Entry", "Namespace", "Refused"]
-
 Body = dict[str, Any]
 PAGE = 100
 _WORD = re.compile(r"\w+")
@@ -35,6 +33,11 @@ class Entry:
     @property
     def memory_type(self) -> str:
         return self.body.get("memory_type") or "semantic"
+
+    @property
+    def words(self) -> str:
+        """A string as it is, and any other value as JSON."""
+        return self.value if isinstance(self.value, str) else self.text
 
 
 class Namespace:
@@ -85,8 +88,10 @@ class Namespace:
         return {"results": [self._set(entry) for entry in body["entries"]]}
 
     def _update(self, body: Body) -> Body:
+        if body.get("value") is None:
+            return {"ok": True}
         row = self.rows.get(body["memory_key"])
-        return {"ok": True} if body.get("value") is None else self._set((row.body if row else {}) | body)
+        return self._set(row.body | body if row else body)
 
     def _delete(self, body: Body) -> Body:
         return {"deleted": self.rows.pop(body["memory_key"], None) is not None}
@@ -104,8 +109,8 @@ class Namespace:
 
     def _list(self, body: Body) -> Body:
         keys = sorted(key for key in self.rows if key.startswith(body.get("prefix") or ""))
-        start = body.get("offset") or 0
-        end = start + _limit(body)
+        start = _number(body, "offset", 0)
+        end = start + _number(body, "limit", PAGE)
         entries = [_shown(self.rows[key]) for key in keys[start:end]]
         if fields := body.get("fields"):
             entries = [{name: entry[name] for name in fields if name in entry} for entry in entries]
@@ -146,7 +151,7 @@ class Namespace:
         return {"memory_key": key, **self._put(records, key, body["fields"], body)}
 
     def _query_records(self, body: Body) -> Body:
-        records = list(self.records[body["schema_name"]].values())[: _limit(body)]
+        records = list(self.records[body["schema_name"]].values())[: _number(body, "limit", PAGE)]
         return {"rows": [{"memory_key": record.key, "fields": record.value} for record in records]}
 
     # Working memory
@@ -156,7 +161,7 @@ class Namespace:
 
     def _block_text(self, body: Body) -> str:
         block = self.blocks.get(_block_key(body))
-        return "" if block is None else block.value if isinstance(block.value, str) else block.text
+        return block.words if block else ""
 
     def _append_to_block(self, body: Body) -> Body:
         separator = "\n" if body.get("separator") is None else body["separator"]
@@ -176,7 +181,9 @@ class Namespace:
         return {"found": block is not None, "content": block.value if block else None}
 
     def _render(self, body: Body) -> Body:
-        keys = [key for key in body.get("block_keys") or self.blocks if key in self.blocks][: _limit(body)]
+        keys = [key for key in body.get("block_keys") or self.blocks if key in self.blocks][
+            : _number(body, "limit", PAGE)
+        ]
         blocks = [{"block_key": key, "content": self.blocks[key].value} for key in keys]
         return {"blocks": blocks, "block_count": len(blocks)}
 
@@ -245,7 +252,7 @@ def _ranked(entries: Iterable[Entry], query: str, body: Body) -> list[Entry]:
         if (score or not words) and tags.issubset(entry.body.get("tags") or ()):
             scored.append((score, entry))
     scored.sort(key=lambda pair: (-pair[0], pair[1].key))
-    return [entry for _, entry in scored[: body.get("top_k") or 10]]
+    return [entry for _, entry in scored[: _number(body, "top_k", 10)]]
 
 
 def _check_record(schema: Body, cells: Body) -> None:
@@ -253,10 +260,11 @@ def _check_record(schema: Body, cells: Body) -> None:
     for name, cell in cells.items():
         if name not in declared:
             raise Refused(f"the schema `{schema['name']}` has no field `{name}`")
-        allowed, value = declared[name].get("enum_values"), cell and cell.get("value")
-        if allowed and cell and value is not None and value not in allowed:
+        allowed, value = declared[name].get("enum_values"), (cell or {}).get("value")
+        if allowed and value is not None and value not in allowed:
             raise Refused(f"`{name}` must be one of its `enum_values`")
 
 
-def _limit(body: dict[str, Any]) -> int:
-    return int(body.get("limit") or PAGE)
+def _number(body: Body, name: str, default: int) -> int:
+    """Some clients send 12 as 12.0."""
+    return int(body.get(name) or default)

@@ -52,6 +52,17 @@ def _check_object(schema: Schema, value: dict[str, Any]) -> None:
             check(rule, item, name)
 
 
+def without_misfits(schema: Schema, body: dict[str, Any]) -> dict[str, Any]:
+    """The body without the optional arguments that the schema rules out."""
+    kept = dict(body)
+    for name in (body.keys() & schema["properties"]) - set(schema["required"]):
+        try:
+            check(schema["properties"][name], body[name])
+        except Refused:
+            del kept[name]
+    return kept
+
+
 def _object(required: Schema | None = None, /, **optional: Schema) -> Schema:
     return {"type": "object", "properties": {**(required or {}), **optional}, "required": list(required or ())}
 

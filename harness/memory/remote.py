@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from harness.events import RemoteRead
-from harness.memory.namespace import Body, Entry, Namespace, Refused
+from harness.memory.namespace import Body, Entry, Namespace
+from harness.memory.operations import Refused
 
 T = TypeVar("T")
 Read = Callable[[str, Body], RemoteRead]

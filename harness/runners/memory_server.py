@@ -18,8 +18,8 @@ from mcp.server.stdio import stdio_server
 
 from harness.errors import HarnessError
 from harness.events import MemoryCalled
-from harness.memory.namespace import Body, Namespace, Refused
-from harness.memory.operations import OPERATIONS, check, tool_name
+from harness.memory.namespace import Body, Namespace
+from harness.memory.operations import OPERATIONS, Refused, check, tool_name
 from harness.store.log import Log
 from harness.text.jsonio import parse_json, to_json
 from harness.text.secrets import map_strings

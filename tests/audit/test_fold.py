@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from harness.grading.audit.window import worst_window
 from harness.memory.history import Recall
-from harness.memory.namespace import Namespace, Refused
-from harness.memory.operations import OPERATIONS
+from harness.memory.namespace import Namespace
+from harness.memory.operations import OPERATIONS, Refused
 from harness.specs.thresholds import Thresholds
 
 NAMES = st.sampled_from(["a", "b", "c/d"])

@@ -11,8 +11,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from harness.memory.namespace import Namespace, Refused
-from harness.memory.operations import OPERATIONS, tool_name
+from harness.memory.namespace import Namespace
+from harness.memory.operations import OPERATIONS, Refused, tool_name
 from harness.runners.memory_server import TOOLS
 
 TOKEN = "loom-" + "writer-0123456789"

@@ -142,3 +142,11 @@ def test_a_run_that_cant_be_served_is_refused_at_the_start(harness):
         result = harness("memory", "serve", "--run", run, code=2)
         assert cause in result.err
         assert result.out == ""
+
+
+def test_a_whole_number_may_come_as_a_float(connect):
+    call = connect()
+    for key in "abc":
+        call("loom_memory_set", memory_key=key, value="pool")
+    assert len(call("loom_memory_search", query="pool", top_k=2.0)["results"]) == 2
+    assert call("loom_memory_list", fields=["memory_key"], offset=1.0, limit=1.0)["entries"] == [{"memory_key": "b"}]

@@ -20,7 +20,7 @@ def _bare(name: str) -> str:
     return name.rpartition("__")[2].replace(".", "_")
 
 
-def recognize(name: str, arguments: Body, folder: str | None) -> tuple[type[Store], str, Body] | None:
+def recognise(name: str, arguments: Body, folder: str | None) -> tuple[type[Store], str, Body] | None:
     """The store, tool and arguments of a memory call; None for any other call."""
     store = _BY_TOOL.get(tool := _bare(name))
     if store is ClaudeFiles:

@@ -37,6 +37,11 @@ _REMOVAL = re.compile(r"(?:^|&&|[;\n]) {0,8}rm ([^;&|\n]*)")
 _SHELL_WORD = re.compile(r"\"([^\"]*)\"|'([^']*)'|(\S+)")
 
 
+def _inserted(content: str, line: int, new: str) -> str:
+    lines = content.split("\n")
+    return "\n".join([*lines[:line], new, *lines[line:]])
+
+
 class FileStore(Store):
     root = ""
     """What comes before a supplied file's path in its key."""
@@ -73,7 +78,7 @@ class FileStore(Store):
 
     def under(self, path: str) -> list[str]:
         """The key of a file, or the keys in a folder."""
-        rows, folder = self.namespace.rows, path and f"{path}/"
+        rows, folder = self.namespace.rows, f"{path}/" if path else ""
         return [path] if path in rows else [key for key in rows if key.startswith(folder)]
 
     def moved(self, old: str, new: str) -> Iterable[Change]:
@@ -104,7 +109,7 @@ class MemoryTool(FileStore):
                 new, line = text(given, "insert_text").removesuffix("\n"), given.get("insert_line")
                 if not isinstance(line, int):
                     raise Refused("`insert_line` is missing")
-                yield self.edited(path, new, lambda old: "\n".join([*(ls := old.split("\n"))[:line], new, *ls[line:]]))
+                yield self.edited(path, new, lambda content: _inserted(content, line, new))
             case "rename":
                 yield from self.moved(path, posixpath.normpath(text(given, "new_path")))
             case "delete":
@@ -112,7 +117,7 @@ class MemoryTool(FileStore):
 
 
 class ClaudeFiles(FileStore):
-    """Ordinary file tools, where they touch the memory folder. `recognize` adds their `keys`."""
+    """Ordinary file tools, where they touch the memory folder. `recognise` adds their `keys`."""
 
     name = "Claude Code's memory"
     tools = ("Write", "Edit", "MultiEdit", "Read", "Grep", "Glob", "Bash")

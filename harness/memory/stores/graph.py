@@ -61,8 +61,9 @@ class Graph(Store):
             case "add_observations" | "delete_observations":
                 yield from self._observe(given)
             case "delete_entities":
-                self._deleted |= dict.fromkeys(names := items(given, "entityNames", str), call.number)
-                yield from map(delete, names)
+                for name in items(given, "entityNames", str):
+                    self._deleted[name] = call.number
+                    yield delete(name)
             case "create_relations":
                 self._relations |= dict.fromkeys(map(_relation, items(given, "relations", dict)), call.number)
             case "delete_relations":
