@@ -54,6 +54,12 @@ def test_with_several_runs_a_side_a_regression_needs_evidence(harness, runs, alp
     assert f"warning {runs}/{runs}" in harness(*arguments).out
 
 
+def test_findings_that_always_come_together_are_as_easy_to_show_as_one(harness):
+    harness(*REPLAY, "good_agent", "--baseline", "--runs", 3)
+    found = changes(harness(*REPLAY, "bad_agent", *GATE, "--runs", 3, "--json", code=1).json)
+    assert len(found) > 4 and set(found.values()) == {"regression"}
+
+
 def test_a_result_file_of_looms_is_a_baseline(harness):
     sample = {"memory_key": "a/lease", "reads": 3}
     findings = [

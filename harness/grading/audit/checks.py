@@ -77,12 +77,12 @@ def episodic_blobs(subject: Subject) -> Measure:
 
 def duplicate_values(subject: Subject) -> Measure:
     limits = subject.limits
-    worded = (((row.value if isinstance(row.value, str) else row.text).casefold().split(), row) for row in subject.rows)
-    claims = (
-        (claim, row)
-        for words, row in worded
-        if len(claim := " ".join(words).rstrip(".")) >= limits.claim_chars or len(words) >= limits.claim_words
-    )
+    claims = []
+    for row in subject.rows:
+        words = row.words.casefold().split()
+        claim = " ".join(words).rstrip(".")
+        if len(claim) >= limits.claim_chars or len(words) >= limits.claim_words:
+            claims.append((claim, row))
     return measure(_in_groups(claims), len(subject.rows), warning=limits.duplicate_share)
 
 
@@ -151,7 +151,7 @@ def exact_key_store(subject: Subject) -> Measure:
     gets, searches, by_key, polled = subject.reads
     writers = {row.key: row.op for row in subject.rows if row.key in polled}
     samples = [(key, writers.get(key)) for key in sorted(polled, key=lambda key: (-polled[key], key))]
-    return Measure("critical" if by_key else "info", gets, gets and gets / (gets + searches), 0, samples)
+    return Measure("critical" if by_key else "info", gets, gets / (gets + searches) if gets else 0.0, 0, samples)
 
 
 # Indexes and relations
@@ -162,9 +162,8 @@ def index_overflow(subject: Subject) -> Measure | str:
     content = store.index.value.strip() if store.index else ""
     if store.index and (content.count("\n") >= limits.index_lines or len(content.encode()) > limits.index_bytes):
         return measure([store.index], 1)
-    if store.index.body.get("partial") if store.index else not store.known:
-        return "the session does not show the whole index (see --memory-dir)"
-    return measure([], 1)
+    seen_whole = not store.index.body.get("partial") if store.index else store.known
+    return measure([], 1) if seen_whole else "the session does not show the whole index (see --memory-dir)"
 
 
 def orphan_rows(subject: Subject) -> Measure:

@@ -21,8 +21,8 @@ class Side(Frozen):
     severities: tuple[Severity | None, ...]
     counts: tuple[int | None, ...]
 
-    def under(self, rank: int) -> int:
-        return sum(RANK[severity] < rank for severity in self.severities)
+    def under(self, rank: int) -> tuple[bool, ...]:
+        return tuple(RANK[severity] < rank for severity in self.severities)
 
     @property
     def mean_rank(self) -> float:
@@ -109,7 +109,8 @@ def _values(runs: Runs, counter: str) -> tuple[float | None, ...]:
 def _side(runs: Runs, code: str) -> Side:
     found = [next((finding for finding in run.findings if finding.code == code), None) for run in runs]
     return Side(
-        severities=tuple(one and one.severity for one in found), counts=tuple(one and one.count for one in found)
+        severities=tuple(one.severity if one else None for one in found),
+        counts=tuple(one.count if one else None for one in found),
     )
 
 
@@ -120,15 +121,21 @@ def _drift(old: Side, new: Side) -> Change:
 
 
 def _tested(sides: dict[str, tuple[Side, Side]], alpha: float) -> tuple[dict[str, float], set[str]]:
-    """Each code is tested at each severity that splits the runs. One that none reaches, or all do, can't alarm."""
-    tests: dict[tuple[str, int, int], float] = {}
+    """Each code is tested at each severity that splits the runs. One that none reaches, or all do, can't alarm.
+
+    Findings that come and go in the same runs are one test, so that many at once are no harder to show than one.
+    """
+    splits: dict[tuple[tuple[bool, ...], tuple[bool, ...]], list[str]] = {}
     for code, (old, new) in sides.items():
-        before, after = len(old.severities), len(new.severities)
         for rank in (RANK["warning"], RANK["critical"]):
-            if 0 < old.under(rank) + new.under(rank) < before + after:
-                tests[code, old.under(rank), new.under(rank)] = fall_p_value(
-                    old.under(rank), before, new.under(rank), after
-                )
-    smallest = {code: p for (code, *_), p in sorted(tests.items(), key=lambda test: -test[1])}
-    counting = holm(list(tests.values()), alpha)
-    return smallest, {code for (code, *_), counts in zip(tests, counting, strict=True) if counts}
+            before, after = old.under(rank), new.under(rank)
+            if any(before + after) and not all(before + after):
+                splits.setdefault((before, after), []).append(code)
+    p_values = [fall_p_value(sum(before), len(before), sum(after), len(after)) for before, after in splits]
+    smallest: dict[str, float] = {}
+    regressed: set[str] = set()
+    for codes, p_value, counts in zip(splits.values(), p_values, holm(p_values, alpha), strict=True):
+        smallest |= {code: min(p_value, smallest.get(code, 1)) for code in codes}
+        if counts:
+            regressed.update(codes)
+    return smallest, regressed

@@ -33,7 +33,7 @@ def history_of(
 @dataclass
 class Inspection:
     findings: dict[str, Finding] = field(default_factory=dict)
-    counters: dict[str, float | None] = field(default_factory=dict)
+    counters: dict[str, float] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)
 
     def skip(self, name: str, reason: str) -> None:
@@ -125,6 +125,6 @@ def _finding(code: str, remedy: str, found: Measure, seqs: Sequence[int]) -> Fin
         count=found.count,
         share=round(found.share, 4),
         bytes=found.bytes,
-        samples=tuple(Sample(key=key, op=op, seq=op and seqs[op - 1]) for key, op in found.samples[:SAMPLES]),
+        samples=tuple(Sample(key=key, op=op, seq=seqs[op - 1] if op else None) for key, op in found.samples[:SAMPLES]),
         remedy=remedy,
     )

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from harness import plugins
 from harness.errors import HarnessError
-from harness.events import Frozen, RemoteRead
+from harness.events import Frozen, RemoteRead, Verdict
 from harness.grading.audit.comparison import Comparison, compare
 from harness.grading.audit.inspection import Inspection, history_of, inspect
 from harness.grading.audit.results import Audit, Reading, Refusal, Shape
@@ -115,7 +115,7 @@ def _audit(plan: AuditPlan, evidence: Evidence, filling: Trial | Missing) -> Aud
             history.store(Loom)
         found = inspect(history, plan.thresholds, _outside(plan))
     else:
-        found, error = Inspection(), ". ".join(filter(None, [error, _no_memory_call(trial, history)]))
+        found, error = Inspection(), "\n".join(filter(None, [error, _no_memory_call(trial, history)]))
     return _judged(plan, history, found, error)
 
 
@@ -131,17 +131,16 @@ def _judged(plan: AuditPlan, history: History, found: Inspection, error: str | N
         error = error or f"nothing could be checked: {next(iter(found.skipped.values()))}"
     severities = Counter(finding.severity for finding in found.findings.values())
     fails = severities["critical"] or severities["warning"] > plan.thresholds.max_warnings
-    held = found.counters
+    verdict: Verdict = "fail" if fails else "pass"
+    left = found.counters
     refusals = history.refusals.most_common(_REFUSALS_LISTED)
     return Audit(
-        verdict="error" if error else "fail" if fails else "pass",
+        verdict="error" if error else verdict,
         error=error,
         findings=tuple(found.findings.values()),
-        shape=Shape.model_validate(held),
+        shape=Shape.model_validate(left),
         skipped=found.skipped,
-        missed={
-            name: least for name, least in plan.expect if least and (has := held.get(name)) is not None and has < least
-        },
+        missed={name: least for name, least in plan.expect if least and left.get(name, least) < least},
         operations=len(history.seqs),
         refused=tuple(Refusal(op=op, reason=reason, count=count) for (op, reason), count in refusals),
     )

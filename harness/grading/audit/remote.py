@@ -38,23 +38,32 @@ def inspect_remote(
     found = inspect(history, limits, outside)
 
     parts = {name: getattr(state, name) for name in _PARTS}
-    found.counters |= parts
+    for name, count in parts.items():
+        if count is None:
+            found.skip(name, state.errors[name])
+        else:
+            found.counters[name] = count
     if state.rows is None:
         for name in [*found.findings, *(name for name in COUNTERS if name not in _PARTS)]:
             found.skip(name, state.errors["rows"])
-    for name in (name for name in _PARTS if parts[name] is None):
-        found.skip(name, state.errors[name])
     if not state.rows and any(count != 0 for count in parts.values()):
         found.skip("empty_namespace", "the namespace has no rows, but may hold documents, records or blocks")
-    for code in ("version_churn", *(() if history.seqs else ("exact_key_store",))):
+    for code in ["version_churn"] if history.seqs else ["version_churn", "exact_key_store"]:
         found.skip(code, state.errors.get("findings", "the server's audit does not have it"))
 
     for theirs in filter(None, map(_finding, state.findings or ())):
-        ours = found.findings.get(theirs.code)
-        if ours is None or RANK[theirs.severity] + (theirs.code in _FROM_HISTORY) > RANK[ours.severity]:
+        if _outranks(theirs, found.findings.get(theirs.code)):
             found.findings[theirs.code] = theirs
             found.skipped.pop(theirs.code, None)
     return found
+
+
+def _outranks(theirs: Finding, ours: Finding | None) -> bool:
+    if ours is None:
+        return True
+    if theirs.severity == ours.severity:
+        return theirs.code in _FROM_HISTORY
+    return RANK[theirs.severity] > RANK[ours.severity]
 
 
 def _finding(fields: dict[str, Any]) -> Finding | None:
