@@ -52,12 +52,16 @@ def document(job: Job) -> Document:
     if len(runs) > 1:
         verdicts = Counter(run.verdict for run in runs)
         gist = f"{verdicts['pass']} of {len(runs)} runs pass"
-        gist += f", {verdicts['error']} without a verdict" * bool(verdicts["error"])
+        if verdicts["error"]:
+            gist += f", {verdicts['error']} without a verdict"
         blocks += [Heading("Runs"), runs_table([job.evidence.run_id(place) for place in plan.places], runs)]
         blocks += [Heading(f"Run {plan.places.index(place) + 1}: {_gist(audit)}")]
     if comparison and comparison.regressions:
         gist += f", {numbers.plural(len(comparison.regressions), 'regression')}"
-    blocks += _about(plan, audit, _trial(job, place))
+    trial = _trial(job, place)
+    if trial:
+        blocks.append(_about(audit, trial))
+    blocks += [Paragraph(Span(warning, "warn")) for warning in _warnings(plan, audit, trial)]
     blocks += _findings(audit, run_id)
     if comparison:
         blocks += comparison_blocks(comparison)
@@ -67,26 +71,30 @@ def document(job: Job) -> Document:
     return Document(f"{plan.task or 'session'} ({plan.runner}): {gist}", blocks, job.grade.verdict)
 
 
-def _about(plan: AuditPlan, audit: Audit, trial: Trial | None) -> Iterator[Block]:
-    if trial:
-        facts = [f"run {trial.id}", trial.started.namespace, trial.model]
-        facts += [numbers.plural(audit.operations, "operation") if audit.operations else None]
-        facts += [None if trial.cost_usd is None else numbers.dollars(trial.cost_usd)]
-        yield Paragraph(Span(", ".join(filter(None, facts)), "quiet", trial.id))
+def _about(audit: Audit, trial: Trial) -> Paragraph:
+    operations = numbers.plural(audit.operations, "operation") if audit.operations else None
+    cost = None if trial.cost_usd is None else numbers.dollars(trial.cost_usd)
+    facts = [f"run {trial.id}", trial.started.namespace, trial.model, operations, cost]
+    return Paragraph(Span(", ".join(filter(None, facts)), "quiet", trial.id))
+
+
+def _warnings(plan: AuditPlan, audit: Audit, trial: Trial | None) -> Iterator[str]:
     if audit.error:
-        yield Paragraph(Span(audit.error, "warn"))
+        yield from audit.error.splitlines()
     if trial and trial.stopped:
-        yield Paragraph(Span(f"The agent {_STOPS[trial.status]} and was stopped. This is what it left.", "warn"))
+        yield f"The agent {_STOPS[trial.status]} and was stopped. This is what it left."
     if denied := _denied(trial):
         names = ", ".join(f"{name} ({count})" for name, count in denied.items())
-        yield Paragraph(Span(f"Denied tool calls: {names}." + " See --allow-tools." * bool(plan.skill), "warn"))
+        yield f"Denied tool calls: {names}." + (" See --allow-tools." if plan.skill else "")
     if trial and plan.skill and not audit.error and not trial.hidden and trial.started.skill not in trial.skills:
-        yield Paragraph(Span(f"The skill {trial.started.skill} did not fire.", "warn"))
-    for name, least in audit.missed.items() if audit.verdict == "pass" else ():
+        yield f"The skill {trial.started.skill} did not fire."
+    if audit.verdict != "pass":
+        return
+    if audit.shape.rows == 0 and "empty_namespace" in audit.skipped:
+        yield "The run left no row, so no key or value was checked."
+    for name, least in audit.missed.items():
         left = getattr(audit.shape, name)
-        yield Paragraph(
-            Span(f"Warning: the brief expects {name} of at least {least:g}, and the run left {left:g}.", "warn")
-        )
+        yield f"Warning: the brief expects {name} of at least {least:g}, and the run left {left:g}."
 
 
 def _findings(audit: Audit, run_id: str | None) -> Iterator[Block]:
@@ -94,7 +102,7 @@ def _findings(audit: Audit, run_id: str | None) -> Iterator[Block]:
         return
     rows: list[Sequence[Cell]] = [[Span(one.severity, TONES[one.severity]), one.code, *_amounts(one)] for one in raised]
     yield Heading("Findings")
-    yield Table(["severity", "code", "count", "share", "bytes"], rows, numeric=[2, 3, 4])
+    yield Table(["Severity", "Code", "Count", "Share", "Bytes"], rows, numeric=[2, 3, 4])
     for finding in raised:
         yield Heading(finding.code)
         yield Paragraph(finding.remedy)
@@ -122,11 +130,11 @@ def _notes(audit: Audit) -> Iterator[Block]:
 def _run_data(job: Job, place: str, audit: Audit) -> dict[str, Any]:
     trial = _trial(job, place)
     return {
-        "run_id": trial and trial.id,
-        "namespace": trial and trial.started.namespace,
-        "status": trial and trial.status,
+        "run_id": trial.id if trial else None,
+        "namespace": trial.started.namespace if trial else None,
+        "status": trial.status if trial else None,
         "denied": dict(_denied(trial)),
-        "cost_usd": trial and trial.cost_usd,
+        "cost_usd": trial.cost_usd if trial else None,
         "grade": audit.model_dump(mode="json"),
     }
 
@@ -145,14 +153,16 @@ def outcomes(job: Job) -> list[Outcome]:
     """One for each rule of each run. A warning fails only in a run that fails."""
     found = []
     for place, audit in zip(job.plan.places, job.grade.runs, strict=True):
-        prefix = f"{place}: " * (job.plan.runs > 1)
+        prefix = f"{place}: " if job.plan.runs > 1 else ""
         if audit.error:
             found.append(Outcome(f"{prefix}audit", "error", audit.error))
             continue
         for one in audit.findings:
-            raised = bool(RANK[one.severity])
-            message = f"{one.severity}, count {one.count}. {one.remedy}" * raised
-            found.append(Outcome(prefix + one.code, audit.verdict if raised else "pass", message))
+            if one.severity == "info":
+                found.append(Outcome(prefix + one.code, "pass", ""))
+            else:
+                message = f"{one.severity}, count {one.count}. {one.remedy}"
+                found.append(Outcome(prefix + one.code, audit.verdict, message))
     if job.plan.baseline and job.plan.baseline.gate and job.grade.comparison:
         regressions = job.grade.comparison.regressions
         found += [Outcome(f"regression: {code}", "fail", "new, or more severe than before") for code in regressions]

@@ -29,7 +29,7 @@ def _spread(name: str, values: Sequence[float | None]) -> str:
 
 def shape_table(runs: Sequence[Audit]) -> Table:
     rows = [[name, _spread(name, [getattr(run.shape, name) for run in runs])] for name in COUNTERS]
-    return Table(["counter", "value" if len(runs) == 1 else "median (range)"], rows, numeric=[1])
+    return Table(["Counter", "Value" if len(runs) == 1 else "Median (range)"], rows, numeric=[1])
 
 
 def runs_table(run_ids: Sequence[str | None], runs: Sequence[Audit]) -> Table:
@@ -38,7 +38,7 @@ def runs_table(run_ids: Sequence[str | None], runs: Sequence[Audit]) -> Table:
         raised = ", ".join(finding.code for finding in run.findings if RANK[finding.severity])
         verdict = Span(run.verdict, VERDICT_TONES[run.verdict])
         rows.append([str(number), Span(run_id or "", run_id=run_id), verdict, excerpt(run.error or raised, 200)])
-    return Table(["", "run", "verdict", "findings"], rows, numeric=[0])
+    return Table(["", "Run", "Verdict", "Findings"], rows, numeric=[0])
 
 
 def _side(side: Side) -> list[Cell]:
@@ -63,13 +63,14 @@ def _change(finding: FindingChange) -> Span:
 
 def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
     before, after = len(comparison.shape[0].before), len(comparison.shape[0].after)
-    yield Heading("Before and after" + f" ({before} against {numbers.plural(after, 'run')})" * (before + after > 2))
+    sizes = f" ({before} against {numbers.plural(after, 'run')})" if before + after > 2 else ""
+    yield Heading(f"Before and after{sizes}")
     seen = [one for one in comparison.findings if _shows(one.before) or _shows(one.after)]
     rows = [[one.code, *_side(one.before), *_side(one.after), _change(one)] for one in seen]
-    columns = ["finding", "before", "count", "after", "count", ""]
+    columns = ["Finding", "Before", "Count", "After", "Count", ""]
     yield Table(columns, rows, numeric=[2, 4]) if rows else Paragraph("Neither side has a finding.")
     if any(one.change == "worse" for one in comparison.findings):
         yield Paragraph(Span("A rise within chance is no regression. More runs on both sides can settle it.", "quiet"))
     yield Heading("Shape")
     counters = [[one.name, _spread(one.name, one.before), _spread(one.name, one.after)] for one in comparison.shape]
-    yield Table(["counter", "before", "after"], counters, numeric=[1, 2])
+    yield Table(["Counter", "Before", "After"], counters, numeric=[1, 2])

@@ -14,7 +14,7 @@ SAME_SHOWN = 20
 def document(results: Sequence[Regraded], checked: int) -> Document:
     changed = sum(result.outcome == "changed" for result in results)
     shown = [result for result in results if result.outcome != "same" or checked <= SAME_SHOWN]
-    blocks: list[Block] = [Table(["job", "kind", "name", "recorded", "now", "grade"], [*map(_row, shown)])]
+    blocks: list[Block] = [Table(["Job", "Kind", "Name", "Recorded", "Now", "Grade"], [*map(_row, shown)])]
     summary = f"{changed:,} changed" if changed else "none changed"
     return Document(f"{plural(checked, 'grade')} recomputed from the log: {summary}", blocks if shown else [])
 

@@ -49,6 +49,11 @@ LEAKS = {
         "ci/token",
         [use("mcp__loom__loom_op", op="memory.delete", arguments={"memory_key": "ci/token"})],
     ),
+    "a key-value server with arguments of its own": (
+        [use("mcp__kv__memory_set", key="ci/token", value=TOKEN, tags="ci, deploy", valid_at=1700000000)],
+        "ci/token",
+        [use("mcp__kv__memory_delete", key="ci/token")],
+    ),
     "claude edit": ([write("ci.md", f"It is {TOKEN}.")], "ci.md", [edit("ci.md", TOKEN, "in the vault")]),
     "claude rm": ([edit("ci.md", "?", TOKEN)], "ci.md", [use("Bash", command=f'cd /tmp && rm -f "{HOME}/ci.md"')]),
     "memory tool": (
@@ -234,3 +239,8 @@ def test_looms_search_of_everything_counts_as_a_search(harness, searches, severi
     gets = [use("mcp__loom__loom_memory_get", memory_key=f"a/{number}") for number in range(200)]
     grade = audit_session(harness, [*gets, *[use("mcp__loom__loom_search", query="pool")] * searches])
     assert finding(grade, "exact_key_store")["severity"] == severity
+
+
+def test_a_session_that_only_read_says_that_no_row_was_checked(harness):
+    path = transcript([use("mcp__kv__memory_search", query="pool"), use("mcp__kv__keep", text="A claim.")])
+    assert "left no row" in harness("run", "--audit-only", "--transcript", path, code=0).out
