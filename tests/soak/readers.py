@@ -31,6 +31,7 @@ _LIVE = f"{_TEST} --cases cases.yaml --runs 1 --agent-command cat"
 _GRADE = f"{_TEST} --case one --transcript stream.jsonl --junit out/j.xml --markdown out/r.md"
 _MODELS = "models demo --judge human --models a --agent-command cat"
 _CHAIN = "chain chain.yaml --skills . --judge none --agent-command cat"
+_LOOP = "loop demo --target demo/tests --agent-command cat --judge human --max-iterations 0 --criteria"
 _SHOW = ("log list --all", "log show last", "log show last --json")
 
 
@@ -149,10 +150,7 @@ READERS = {
     ),
     "criteria": lambda: Reader(
         {"criteria.yaml": samples.CRITERIA, "criteria.txt": samples.CRITERIA_LINES},
-        tuple(
-            f"loop demo --target demo/tests --criteria {name} --agent-command cat --judge human --max-iterations 0"
-            for name in ("criteria.yaml", "criteria.txt")
-        ),
+        (f"{_LOOP} criteria.yaml", f"{_LOOP} criteria.txt"),
     ),
     "settings": lambda: Reader(
         {
@@ -168,5 +166,7 @@ READERS = {
     "audit-export": lambda: _export(_REPLAY),
     "test-export": lambda: _export(f"{_LIVE} --ab", f"{_TEST} --cases cases.yaml --replay all.jsonl"),
     "chain-export": lambda: _export("chain blog-post --case TC-1 --judge none --agent-command cat"),
+    "models-export": lambda: _export("models release-notes --judge human --models a,b --agent-command cat"),
+    "loop-export": lambda: _export(f"{_LOOP} cites:cites-a-line"),
     "log": _log,
 }
