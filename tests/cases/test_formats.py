@@ -161,7 +161,10 @@ GO = {"prompt": "Go", "expect": ["Fine"]}
     [
         ({"query": "Go", "expected_behavior": ["Fine"]}, ["Go"], None),
         ({"triggerEvals": [{"query": "Add", "shouldTrigger": False}], "output_evals": [GO]}, ["Add", "Go"], None),
-        ({"evals": [GO], "should_trigger": ["Add"]}, ["Go"], "not used: `should_trigger`"),
+        ({"evals": [GO], "should_trigger": ["Add"]}, ["Go", "Add"], None),
+        ({"evals": [GO], "trigger_evals": [{"query": "Add", "should_trigger": False}]}, ["Go", "Add"], None),
+        ({"evals": [GO], "triggers": {"positive": ["Add"], "negative": ["Sum"]}}, ["Go", "Add", "Sum"], None),
+        ({"evals": [GO], "triggers": ["Add"]}, ["Go"], "not used: `triggers`"),
         ({"should_trigger": ["Add"], "behaviors": [{"given": "Go"}]}, ["Add"], "not used: `behaviors`"),
         ([{"messages": [{"role": "user", "content": "Go"}], "expect": "Fine"}], ["Go"], None),
         ([{"id": "chat", "turns": ["Hi", "More"]}, GO], ["Go"], "no conversation: chat"),
@@ -273,3 +276,25 @@ def test_the_published_schema_is_current_and_catches_slips():
     editor.validate(parse_yaml(EXAMPLE))
     assert not editor.is_valid(parse_yaml(EXAMPLE.replace("not_contains", "not_contians")))
     assert not editor.is_valid(parse_yaml(EXAMPLE.replace("path:", "pth:")))
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [
+        ({"type": "regex", "pattern": "a+"}, ("regex", "the reply matches /a+/")),
+        ({"type": "file_exists", "path": "a.md"}, ("file_exists", "`a.md` exists")),
+        ({"type": "tool_not_used", "tool": "Bash"}, ("tool_not_used", "Bash is not used")),
+        ({"type": "command", "command": "true"}, ("command", "`true` exits 0")),
+        ({"type": "matches", "value": "a+"}, ("regex", "the reply or a file made matches /a+/")),
+        ({"has_section": "Fixed"}, ("contains", 'the reply or a file made contains "Fixed"')),
+        ({"Should contain": "a summary"}, ("judge", "Should contain: a summary")),
+        ({"Command": "is explained"}, ("judge", "Command: is explained")),
+    ],
+)
+def test_code_decides_what_has_one_plain_meaning_in_our_own_file(written, read):
+    assert texts(load(own(written)).cases[0]) == [read]
+
+
+@pytest.mark.parametrize("blank", ["", {"text": None}, {"text": " ", "passed": False}])
+def test_a_blank_expectation_is_no_check(blank):
+    assert load({"evals/evals.json": {"evals": [{"prompt": "Go", "expectations": [blank]}]}}).cases[0].checks == ()

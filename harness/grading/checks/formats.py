@@ -71,4 +71,6 @@ def format_problem(text: str, wanted: str) -> str | None:
         return "it is JSON"
     if wanted == "markdown":
         return None if _marks(text) & (_MARKUP | _ALSO_IN_PLAIN_TEXT) else "it has no heading, list or other Markdown"
-    return "it is HTML" if _is_html(text) else "it has Markdown in it" if _marks(text) & _MARKUP else None
+    if _is_html(text):
+        return "it is HTML"
+    return "it has Markdown in it" if _marks(text) & _MARKUP else None

@@ -49,4 +49,4 @@ def command(check: Command, scene: Scene) -> Decision:
     if ran.exit_code is None:
         return Decision("fail", "it ran out of time")
     last_line = excerpt(ran.output.rstrip().rpartition("\n")[2], 160)
-    return holds(ran.exit_code == 0, f"it exited {ran.exit_code}" + f": {last_line}" * bool(last_line))
+    return holds(ran.exit_code == 0, ": ".join(filter(None, [f"it exited {ran.exit_code}", last_line])))

@@ -13,6 +13,7 @@ from harness.grading.testing.results import RunResult, Tally
 from harness.grading.verdicts import worst
 
 Status = Literal["PASS", "REGRESSION", "IMPROVEMENT", "STILL_FAILING", "FLAKY", "INFO", "REMOVED", "ERROR"]
+SuiteFall = Literal["confirmed", "unconfirmed"]
 
 
 class CaseChange(Frozen):
@@ -20,7 +21,7 @@ class CaseChange(Frozen):
     status: Status
     note: str = ""
     confirmed: bool | None = None
-    """For a regression: whether fresh runs bore it out."""
+    """For a regression: whether fresh runs bore it out, on this case or on the suite."""
     before: Tally | None = None
     after: Tally | None = None
     fresh_before: Tally | None = None
@@ -32,7 +33,9 @@ class CaseChange(Frozen):
     def verdict(self) -> Verdict:
         if self.status == "INFO" and self.after:
             return self.after.verdict
-        return "fail" if self.status == "REGRESSION" else "error" if self.status == "ERROR" else "pass"
+        if self.status == "ERROR":
+            return "error"
+        return "fail" if self.status == "REGRESSION" else "pass"
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ class Changes:
     verdict: Verdict
     cases: list[CaseChange]
     compared: int
-    suite: Literal["confirmed", "unconfirmed"] | None
+    suite: SuiteFall | None
     gate: Decision | None
 
 
@@ -88,17 +91,18 @@ def compare(
         if (then := before.get(case_id)) and then.sound and now.sound
     ]
     gate = decide(screened, fresh, alpha=alpha, max_runs=max_runs) if screened else None
-    suite = _suite(gate, alpha)
+    suite = _suite(gate, screened, alpha)
     cases = []
     for case_id, now in after.items():
         then, ruling = before.get(case_id), gate.cases.get(case_id) if gate else None
         status, note = _status(then, now, ruling, suite == "confirmed", incomparable.get(case_id))
+        confirmed = suite == "confirmed" or (ruling is not None and ruling.outcome == "confirmed")
         cases.append(
             CaseChange(
                 id=case_id,
                 status=status,
                 note=note,
-                confirmed=bool(ruling and ruling.outcome == "confirmed") if status == "REGRESSION" else None,
+                confirmed=confirmed if status == "REGRESSION" else None,
                 before=then,
                 after=now,
                 fresh_before=fresh.tally(case_id, "old"),
@@ -111,10 +115,13 @@ def compare(
     return Changes(verdict, cases, len(screened), suite, gate)
 
 
-def _suite(gate: Decision | None, alpha: float) -> Literal["confirmed", "unconfirmed"] | None:
+def _suite(gate: Decision | None, cases: Sequence[Screened], alpha: float) -> SuiteFall | None:
     if gate is None or gate.suite is None or gate.suite.outcome == "cleared":
         return None
-    return "confirmed" if gate.suite.outcome == "confirmed" else "unconfirmed" if gate.suite_p_value <= alpha else None
+    if gate.suite.outcome == "confirmed":
+        return "confirmed"
+    is_wide = sum(case.fall > 0 for case in cases) > 1  # one case's fall is told as that case's
+    return "unconfirmed" if is_wide and gate.suite_p_value <= alpha else None
 
 
 def _status(

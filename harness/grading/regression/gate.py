@@ -20,6 +20,8 @@ ALPHA = 0.05
 _SUITE_SHARE = 0.7
 _SUITE_SCREEN = 0.25
 """The suite is a suspect when noise would give so large a fall at most this often."""
+_BARREN_ROUNDS = 2
+"""After this many rounds in a row without one sound pair, no more are asked for."""
 
 Pair = tuple[bool | None, bool | None]
 """Whether the old and the new skill passed. None is a run that ended in error or could not be had."""
@@ -162,10 +164,6 @@ class _Confirmation:
             turn, barren = turn + wanted, 0 if pairs else barren + 1
             for pair in pairs:
                 suite.see(pair)
-
-
-_BARREN_ROUNDS = 2
-"""After this many rounds in a row without one sound pair, no more are asked for."""
 
 
 def default_max_runs(cases: int) -> int:

@@ -1,11 +1,11 @@
 """The grader of a comparison. Both sides are graded with today's checks, and the gate decides what is not noise."""
 
 from collections import Counter
-from typing import Any, Literal
+from typing import Any
 
 from harness.grading.evidence import Evidence
 from harness.grading.jobs import Grade, Grader
-from harness.grading.regression.changes import CaseChange, FreshPairs, compare, other_agent
+from harness.grading.regression.changes import CaseChange, FreshPairs, SuiteFall, compare, other_agent
 from harness.grading.regression.gate import Decision
 from harness.grading.regression.plan import Plan
 from harness.grading.regression.why import explain
@@ -19,7 +19,7 @@ from harness.grading.testing.triggers import Triggers, count_triggers
 class ComparisonGrade(Grade):
     cases: list[CaseChange]
     compared: int
-    suite: Literal["confirmed", "unconfirmed"] | None
+    suite: SuiteFall | None
     """A fall of the suite as a whole."""
     gate: Decision | None
     triggers: Triggers | None

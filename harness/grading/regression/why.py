@@ -1,10 +1,10 @@
 """Why a case fell: the checks that broke, and where a run that passed and one that failed first part ways."""
 
 import json
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
+from posixpath import commonprefix
 
 from harness.events import AgentStarted, Frozen
 from harness.grading.evidence import Evidence
@@ -56,28 +56,28 @@ def _broken(before: Sequence[RunResult], after: Sequence[RunResult]) -> list[Bro
     then, now = (Counter(c.text for run in runs for c in run.checks if c.verdict == "fail") for runs in (before, after))
     sound_then, sound_now = (sum(run.passed is not None for run in runs) for runs in (before, after))
     first = {c.text: (run, c) for run in reversed(after) for c in run.checks if c.verdict == "fail"}
-    return [
-        BrokenCheck(text=text, reason=check.reason, failed=failed, place=run.place, seq=check.seq)
-        for text, failed in now.most_common()
-        if failed * sound_then > then[text] * sound_now
-        for run, check in [first[text]]
-    ]
+    broken = []
+    for text, failed in now.most_common():
+        if failed * sound_then > then[text] * sound_now:
+            run, check = first[text]
+            broken.append(BrokenCheck(text=text, reason=check.reason, failed=failed, place=run.place, seq=check.seq))
+    return broken
 
 
 def _steps(trial: Trial, place: str) -> Iterator[Step]:
     """Its calls, then the lines of its reply and of its files, without the scratch folder that each run has."""
     started = trial.run.last(AgentStarted)
-    scratch = re.compile(re.escape(started.cwd.rpartition("/")[0] or started.cwd)) if started and started.cwd else None
+    scratch = (started.cwd.rpartition("/")[0] or started.cwd) if started and started.cwd else ""
 
     def step(text: str, seq: int | None = None) -> Step:
-        return Step(place=place, seq=seq, text=scratch.sub("", text) if scratch else text)
+        return Step(place=place, seq=seq, text=text.replace(scratch, ""))
 
     for call in trial.tool_calls:
-        given = (
-            {k: v for k, v in call.input.items() if k not in _WORDING} if isinstance(call.input, dict) else call.input
-        )
+        given = call.input
+        if isinstance(given, dict):
+            given = {key: value for key, value in given.items() if key not in _WORDING}
         arguments = call.command or json.dumps(given, ensure_ascii=False, sort_keys=True)
-        yield step(f"{call.name} {arguments}" + " (failed)" * call.is_error, call.seq)
+        yield step(f"{call.name} {arguments}" + (" (failed)" if call.is_error else ""), call.seq)
     last = trial.run.rows[-1].seq
     yield from (step(f"reply: {line}", last) for line in (trial.final_output or "").splitlines() if line.strip())
     for path, file in sorted(trial.outputs.files.items()) if trial.outputs else ():
@@ -86,13 +86,10 @@ def _steps(trial: Trial, place: str) -> Iterator[Step]:
 
 def _around_difference(one: Step, other: Step) -> tuple[Step, Step]:
     """Both, shortened so that the first character in which they differ is in view."""
-    shared = next(
-        (i for i, (a, b) in enumerate(zip(one.text, other.text, strict=False)) if a != b),
-        min(len(one.text), len(other.text)),
-    )
+    shared = len(commonprefix([one.text, other.text]))
     start = 0 if shared < _WIDTH // 2 else shared - _WIDTH // 4
 
     def shortened(step: Step) -> Step:
-        return step.model_copy(update={"text": "…" * bool(start) + excerpt(step.text[start:], _WIDTH)})
+        return step.model_copy(update={"text": ("…" if start else "") + excerpt(step.text[start:], _WIDTH)})
 
     return shortened(one), shortened(other)

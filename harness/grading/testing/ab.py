@@ -61,7 +61,7 @@ def compare_arms(
     requirements = [_completeness(pairs), *_gates(plan, criteria, checks), _benefit(found), _no_fall(found)]
     if plan.judged:
         requirements += [_rubric(plan, overall, by_case), _audit(audit)]
-    if triggers := [case.id for case in plan.cases if case.trigger_only]:
+    if triggers := [case.id for case in plan.cases if case.needs_skill]:
         verdict = worst(with_skill[case_id].verdict for case_id in triggers)
         passed = sum(with_skill[case_id].verdict == "pass" for case_id in triggers)
         requirements.append(
@@ -109,8 +109,8 @@ def _gates(plan: Plan, criteria: Mapping[str, Criterion], checks: Sequence[Check
     """A gate that no case has a check for doesn't apply. What `strict` adds has to be measured."""
     at_best = _share([c.model_copy(update={"verdict": "pass"}) if c.verdict == "error" else c for c in checks])
     for name, criterion in criteria.items():
-        is_gate = name in ("assertions", "required_outputs")
-        if not (criterion.met is not None if is_gate else plan.strict):
+        applies = criterion.met is not None if name in ("assertions", "required_outputs") else plan.strict
+        if not applies:
             continue
         if criterion.met:
             yield Requirement(name=name, verdict="pass", reason=criterion.text)
@@ -122,16 +122,18 @@ def _gates(plan: Plan, criteria: Mapping[str, Criterion], checks: Sequence[Check
 
 def _benefit(found: Mapping[str, Difference]) -> Requirement:
     shown, possible = [], False
-    for name, text, least in (
-        ("assertions", "more assertions pass", 0),
-        ("rubric", _ASKED["rubric"], _MARKS["rubric"]),
-    ):
-        if difference := found.get(name):
-            shown += [text] * (difference.call == "better" and difference.change >= least)
-            possible |= difference.high > least
+    if assertions := found.get("assertions"):
+        possible |= assertions.high > 0
+        if assertions.call == "better":
+            shown.append("more assertions pass")
+    if rubric := found.get("rubric"):
+        possible |= rubric.high > _MARKS["rubric"]
+        if rubric.call == "better" and _meets("rubric", rubric.change):
+            shown.append(_ASKED["rubric"])
     if tokens := found.get("tokens"):
-        shown += [_ASKED["tokens"]] * (tokens.call == "better" and _meets("tokens", tokens.change))
         possible |= _meets("tokens", tokens.low)
+        if tokens.call == "better" and _meets("tokens", tokens.change):
+            shown.append(_ASKED["tokens"])
     if shown:
         return Requirement(name="benefit", verdict="pass", reason=", and ".join(shown))
     if possible or not found.keys() & {"assertions", "rubric"}:
@@ -151,7 +153,7 @@ def _rubric(plan: Plan, overall: Scores | None, by_case: Mapping[str, Scores]) -
     if overall is None:
         return Requirement(name="pass_mark", verdict="error", reason="no output was scored on the rubric")
     mark = HIGH_MARK if plan.new else PASS_MARK
-    faults = [f"the rubric score is under the pass mark of {float(mark):.2f}"] * (overall.total < mark)
+    faults = [f"the rubric score is under the pass mark of {float(mark):.2f}"] if overall.total < mark else []
     faults += [f"{name} is under its floor" for name in overall.under()]
     faults += [
         f"{name} is under its floor in case {case.id}"
@@ -165,10 +167,8 @@ def _rubric(plan: Plan, overall: Scores | None, by_case: Mapping[str, Scores]) -
 
 def _audit(audit: Sequence[AntiPattern]) -> Requirement:
     verdict = worst(item.verdict for item in audit)
+    if verdict == "pass":
+        return Requirement(name="anti_patterns", verdict=verdict, reason="the anti-pattern audit found nothing")
     first = next(item for item in audit if item.verdict == verdict)
-    reason = (
-        "the anti-pattern audit found nothing"
-        if verdict == "pass"
-        else f"anti-pattern audit, {first.code}: {first.reason}"
-    )
+    reason = f"anti-pattern audit, {first.code}: {first.reason}"
     return Requirement(name="anti_patterns", verdict=verdict, reason=reason)

@@ -59,7 +59,8 @@ def _values(measure: _Measure, tally: Tally) -> list[Fraction]:
 
 
 def _difference(measure: _Measure, tallies: Sequence[tuple[Tally, Tally]]) -> Difference | None:
-    values = [pair for first, second in tallies if all(pair := (_values(measure, first), _values(measure, second)))]
+    by_case = [(_values(measure, first), _values(measure, second)) for first, second in tallies]
+    values = [(first, second) for first, second in by_case if first and second]
     if not values:
         return None
     pairs = [([*map(float, first)], [*map(float, second)]) for first, second in values]

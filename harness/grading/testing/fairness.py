@@ -32,8 +32,9 @@ def contamination(trial: Trial, plan: Plan, case: Case, *, with_skill: bool) -> 
         if not any(f"/{path}/" in f"/{file}/" for file in own)
     }
     for call in trial.tool_calls:
-        if call.succeeded and (what := next((what for p, what in patterns.items() if p.search(_target(call))), None)):
-            return f"it read {what}", call.seq
+        for pattern, what in patterns.items():
+            if call.succeeded and pattern.search(_target(call)):
+                return f"it read {what}", call.seq
     if not with_skill and plan.name in trial.skills and not any(file.endswith("SKILL.md") for file in own):
         return "it loaded the skill, in the arm that has none", None
     return None
@@ -50,7 +51,7 @@ def cautions(plan: Plan) -> list[str]:
     if plan.paired and not can_settle([*map(plan.runs_of, plan.paired)]):
         said.append(_too_small(plan.paired))
     if plan.ab and not plan.paired:
-        said.append("There is no A/B: every case is a trigger, of which a run with no skill says nothing.")
+        said.append("There is no A/B: every case is a trigger or needs the skill, so runs with no skill tell nothing.")
     return said
 
 

@@ -11,7 +11,7 @@ from harness.grading.rubric.anti_patterns import audit_skill
 from harness.grading.testing.ab import AB, compare_arms
 from harness.grading.testing.fairness import cautions
 from harness.grading.testing.plan import Plan
-from harness.grading.testing.results import Tally
+from harness.grading.testing.results import CaseStatus, Tally
 from harness.grading.testing.runs import WITHOUT, Arm, Runs
 from harness.grading.testing.triggers import Triggers, count_triggers
 from harness.grading.verdicts import worst
@@ -20,7 +20,7 @@ from harness.text.safe import excerpt
 
 class CaseResult(Frozen):
     id: str
-    status: str
+    status: CaseStatus
     with_skill: Tally
     without_skill: Tally | None = None
 

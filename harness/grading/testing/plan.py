@@ -45,7 +45,7 @@ class Plan(Frozen):
     @property
     def paired(self) -> list[Case]:
         """The cases that also run with no skill."""
-        return [case for case in self.cases if self.ab and not case.trigger_only]
+        return [case for case in self.cases if self.ab and not case.needs_skill]
 
     @property
     def agent_runs(self) -> int:

@@ -1,6 +1,6 @@
 """Asks for a case's runs and grades each. Every arm of every mode goes through here, so all are graded alike."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -97,7 +97,7 @@ class Runs:
         )
         fired = _fired(case, checks) if with_skill else None
         scores = None
-        if case.floors or (self.plan.ab and self.plan.judged and not case.trigger_only):
+        if case.floors or (self.plan.ab and self.plan.judged and not case.needs_skill):
             scores = score_output(self.evidence, f"{place}/rubric", case.prompt, trial)
             checks += _floors(case, scores)
         if trial.stopped and not case.trigger_only:
@@ -141,12 +141,12 @@ def measured(result: RunResult, trial: Trial) -> RunResult:
 def _fired(case: Case, results: Iterable[CheckResult]) -> bool | None:
     """Read off the trigger's own check, which knows when a run's silence is no evidence."""
     for check, result in zip(case.checks, results, strict=True):
-        if check.type == "skill_fired" and not check.args.get("skill") and result.verdict != "error":
-            return bool(check.args.get("value", True)) == (result.verdict == "pass")
+        if check.trigger is not None and result.verdict != "error":
+            return check.trigger == (result.verdict == "pass")
     return None
 
 
-def _floors(case: Case, scores: Scores | Missing) -> Iterable[CheckResult]:
+def _floors(case: Case, scores: Scores | Missing) -> Iterator[CheckResult]:
     for name, floor in case.floors.items():
         verdict: CheckVerdict
         if isinstance(scores, Missing):

@@ -66,6 +66,10 @@ class Literally(OnText):
     value: Text
     ignore_case: bool = False
 
+    @property
+    def wanted(self) -> str:
+        return f'"{self.value}" in any letter case' if self.ignore_case else f'"{self.value}"'
+
 
 class Contains(Literally):
     """The text holds this string."""
@@ -73,7 +77,7 @@ class Contains(Literally):
     required_output = True
 
     def describe(self) -> str:
-        return f'{self.subject} contains "{self.value}"' + " in any letter case" * self.ignore_case
+        return f"{self.subject} contains {self.wanted}"
 
 
 class FileContains(Contains):
@@ -86,7 +90,7 @@ class NotContains(Literally):
     """The text is not empty, and lacks this string."""
 
     def describe(self) -> str:
-        return f'{self.subject} does not contain "{self.value}"' + " in any letter case" * self.ignore_case
+        return f"{self.subject} does not contain {self.wanted}"
 
 
 class Regex(OnText):
@@ -201,8 +205,9 @@ class ToolUsed(Tool):
         return self
 
     def describe(self) -> str:
-        bounds = [f"at least {_times(self.min)}"] * (self.min > 0)
-        bounds += [] if self.max is None else [f"at most {_times(self.max)}"]
+        bounds = [f"at least {_times(self.min)}"] if self.min else []
+        if self.max is not None:
+            bounds.append(f"at most {_times(self.max)}")
         return f"{self.subject} is used {' and '.join(bounds)}"
 
 
@@ -226,7 +231,7 @@ class ToolOrder(Assertion):
 
     def describe(self) -> str:
         order = ", then ".join(step.subject for step in self.steps)
-        return f"tools are {'first ' * self.first_use}used in order: {order}"
+        return f"tools are {'first used' if self.first_use else 'used'} in order: {order}"
 
 
 class SkillFired(Assertion):

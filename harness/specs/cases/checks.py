@@ -17,6 +17,15 @@ from harness.text.jsonio import to_json
 Source = str | PurePath | None
 _SHORT = BUILT_IN.keys() - {"command"}
 """Types that may be written `contains: text`. A sentence that starts "Command: " must never be run."""
+_FOR_VALUE = {
+    **dict.fromkeys(("regex", "not_regex"), "pattern"),
+    **dict.fromkeys(("file_exists", "file_absent"), "path"),
+    **dict.fromkeys(("tool_used", "tool_not_used"), "tool"),
+    "tool_order": "tools",
+    "json_schema": "schema",
+    "command": "command",
+}
+"""By type, the key that may stand for `value`."""
 
 
 class Labels(Spec):
@@ -36,10 +45,11 @@ def typed_check(name: str, written: dict[str, Any]) -> Check:
     assert kind is not None
     labels = validated(Labels, {key: written[key] for key in Labels.model_fields if key in written}, None)
     assertion = validated(kind, {k: v for k, v in written.items() if k not in ("type", *Labels.model_fields)}, None)
+    asked = f"{labels.description}: {assertion.describe()}" if labels.description else assertion.describe()
     return Check(
         type=name,
         args=assertion.model_dump(mode="json", exclude_defaults=True),
-        text=" ".join(filter(None, [labels.description and f"{labels.description}:", *assertion.describe().split()])),
+        text=" ".join(asked.split()),
         weight=labels.weight,
         scored=name != "skill_fired",
     )
@@ -74,20 +84,21 @@ def placed(error: BadInput, source: Source, line: int | None, within: str = "") 
     return BadInput(within + error.cause, source=source, line=error.line or line, fix=error.fix or "Mend that entry.")
 
 
-def _is_many(item: dict[str, Any]) -> bool:
-    return any(isinstance(value, list | dict) for value in item.values())
-
-
-def read_check(item: Any) -> Check:
-    if isinstance(item, dict) and "type" in item:
-        name = type_name(item["type"])
-        if assertion_type(name):
-            return typed_check(name, item)
-        refuse_near_miss(name)
-    elif isinstance(item, dict) and len(item) == 1 and (name := type_name(*item)) in _SHORT and not _is_many(item):
-        return typed_check(name, {"value": next(iter(item.values()))})
-    elif isinstance(item, dict) and "value" in item:
-        raise BadInput("an assertion has a `value` and no `type`", fix="Add one, such as `type: contains`.")
+def _read_check(item: Any) -> Check:
+    match item:
+        case {"type": written}:
+            name = type_name(written)
+            if assertion_type(name):
+                if "value" not in item and _FOR_VALUE.get(name) in item:
+                    item = {"value" if key == _FOR_VALUE[name] else key: value for key, value in item.items()}
+                return typed_check(name, item)
+            refuse_near_miss(name)
+        case {"value": _}:
+            raise BadInput("an assertion has a `value` and no `type`", fix="Add one, such as `type: contains`.")
+        case dict() if len(item) == 1:
+            [(key, value)] = item.items()
+            if type_name(key) in _SHORT and not isinstance(value, list | dict):
+                return typed_check(type_name(key), {"value": value})
     if not isinstance(item, str | dict) or not words(item):
         raise BadInput("an assertion is neither a sentence nor a mapping", fix="Write `{type: contains, value: ...}`.")
     return make_check("judge", value=words(item))
@@ -100,7 +111,7 @@ def read_checks(written: Any, source: Source) -> tuple[Check, ...]:
     checks = []
     for index, item in enumerate(written or ()):
         try:
-            checks.append(read_check(item))
+            checks.append(_read_check(item))
         except BadInput as error:
             raise placed(error, source, line_of(written, index)) from None
     return tuple(checks)

@@ -9,7 +9,7 @@ from harness.specs.cases.draft import Draft, Notes
 from harness.specs.cases.evals_json import is_evals, read_evals
 from harness.specs.cases.freeform import read_freeform
 from harness.specs.cases.own import is_own, read_own
-from harness.specs.cases.triggers import is_trigger_set, read_triggers
+from harness.specs.cases.triggers import is_trigger_set, read_triggers, split_off_triggers
 from harness.text.jsonio import json_lines, parse_json
 from harness.text.yamlio import parse_yaml
 
@@ -37,6 +37,11 @@ def parse_document(text: str, notes: Notes) -> Any:
 def read_document(data: Any, source: PurePath, notes: Notes) -> list[Draft]:
     if is_own(data):
         return read_own(data, source, notes)
+    data, trigger_sets = split_off_triggers(data)
     if is_trigger_set(data):
-        return read_triggers(data, source, notes)
-    return (read_evals if is_evals(data, source) else read_freeform)(data, source, notes)
+        drafts = read_triggers(data, source, notes)
+    elif is_evals(data, source):
+        drafts = read_evals(data, source, notes)
+    else:
+        drafts = read_freeform(data, source, notes)
+    return drafts + [draft for found in trigger_sets for draft in read_triggers(found, source, notes)]

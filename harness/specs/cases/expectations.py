@@ -77,7 +77,8 @@ def _by_code(name: str, operand: Any, *, ignore_case: bool = False) -> list[Chec
     if kind == "contains_any":
         kind, values = "regex", ["|".join(re.escape(str(value)) for value in values)]
     if kind.endswith("regex"):
-        return [make_check(kind, value="(?i)" * ignore_case + str(value), target="output") for value in values]
+        flags = "(?i)" if ignore_case else ""
+        return [make_check(kind, value=f"{flags}{value}", target="output") for value in values]
     return [make_check(kind, value=value, target="output", ignore_case=ignore_case) for value in values]
 
 
@@ -101,7 +102,7 @@ def _typed(item: dict[str, Any], notes: Notes) -> list[Check]:
     if not any(key in item for key in _SENTENCES) or "value" in item:
         if not _kind(name):
             refuse_near_miss(name)
-        notes.add("the judge decides these types", f"`{name}`" + " (its fields are not ours)" * (name in BUILT_IN))
+        notes.add("the judge decides these types", f"`{name}` (with other fields)" if name in BUILT_IN else f"`{name}`")
     return [_in_words(item)]
 
 
@@ -117,16 +118,19 @@ def read_keyed(key: str, value: Any, notes: Notes) -> Iterator[Check]:
     """The checks in one `key: value` of a case, or of its expectations."""
     name = type_name(key)
     if _LIST.fullmatch(name) and not isinstance(value, bool):
-        yield from _read(value, notes)
+        yield from read_expectations(value, notes)
+    elif " " not in key and (checks := _by_code(name, value)):  # `Should contain: a summary` is a sentence
+        yield from checks
     elif value != [] or not is_expectation(name):
-        yield from _by_code(name, value) or [make_check("judge", value=words({key: value}))]
+        yield make_check("judge", value=words({key: value}))
 
 
-def _read(value: Any, notes: Notes) -> Iterator[Check]:
+def read_expectations(value: Any, notes: Notes) -> Iterator[Check]:
+    """The checks in a sentence, a mapping, or a list of either."""
     if isinstance(value, list):
         for index, item in enumerate(value):
             try:
-                yield from _read(item, notes)
+                yield from read_expectations(item, notes)
             except BadInput as error:
                 raise placed(error, notes.source, line_of(value, index)) from None
     elif not isinstance(value, dict):
@@ -134,8 +138,13 @@ def _read(value: Any, notes: Notes) -> Iterator[Check]:
             yield _sentence(words(value))
     elif isinstance(value.get("type"), str):
         yield from _typed(value, notes)
-    elif any(isinstance(value.get(key), str) for key in _SENTENCES) and value.keys() <= {*_SENTENCES, *_LABELS}:
-        yield _in_words(value)
-    else:
+    elif not _is_labelled_sentence(value):
         for key, item in value.items():
             yield from read_keyed(key, item, notes)
+    elif any(str(value.get(key) or "").strip() for key in (*_SENTENCES, "name")):
+        yield _in_words(value)
+
+
+def _is_labelled_sentence(item: dict[str, Any]) -> bool:
+    has_sentence = any(isinstance(item[key], str | None) for key in _SENTENCES if key in item)
+    return has_sentence and item.keys() <= {*_SENTENCES, *_LABELS}

@@ -71,7 +71,8 @@ def read_freeform(data: Any, source: PurePath, notes: Notes, expect: Expectation
     drafts: list[Draft] = []
     for position, (raw, line) in enumerate(listed, 1):
         try:
-            drafts += filter(None, [_draft(raw, position, line, notes, expect)])
+            if draft := _draft(raw, position, line, notes, expect):
+                drafts.append(draft)
         except BadInput as error:
             raise placed(error, source, line, f"case {position} of the file: ") from None
     if listed and not drafts:

@@ -9,7 +9,7 @@ _PIECE = re.compile(
     r"|\\[pP]\{[^{}]*\}|\\.|\[\^?\]|\{\d+(?:,\d*)?\}|.",
     re.DOTALL,
 )
-_IN_CLASS = {r"\d": "0-9", r"\w": "A-Za-z0-9_", "[": r"\["}
+_IN_CLASS = {r"\d": "0-9", r"\w": "A-Za-z0-9_", "[": r"\[", "[]": r"\[]", "[^]": r"\[^]"}
 _OUTSIDE = {"[]": "(?!)", "[^]": r"[\s\S]", "{": r"\{"} | {rf"\{letter}": rf"(?a:\{letter})" for letter in "bBdDwW"}
 
 
@@ -32,12 +32,11 @@ def from_javascript(pattern: str, flags: str = "") -> str:
     outside = _OUTSIDE if "m" in flags else _OUTSIDE | {"$": r"\Z"}
     pieces, in_class = [], False
     for piece in _PIECE.findall(pattern):
-        if in_class and piece in ("[]", "[^]"):
-            pieces.append(f"\\{piece}")
+        respelled = _IN_CLASS if in_class else outside
+        if piece in respelled:
+            pieces.append(respelled[piece])
         else:
-            pieces.append(
-                (_IN_CLASS if in_class else outside).get(piece) or (_escape(piece) if piece[0] == "\\" else piece)
-            )
+            pieces.append(_escape(piece) if piece[0] == "\\" else piece)
         in_class = piece not in ("]", "[]", "[^]") if in_class else piece == "["
     inline = "".join(flag for flag in "ims" if flag in flags)
-    return f"(?{inline})" * bool(inline) + "".join(pieces)
+    return (f"(?{inline})" if inline else "") + "".join(pieces)

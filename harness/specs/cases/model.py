@@ -24,6 +24,13 @@ class Check(Frozen):
     def needs_judge(self) -> bool:
         return self.type == "judge"
 
+    @property
+    def trigger(self) -> bool | None:
+        """Whether it asks that the skill under test fires, or that it does not. None for any other check."""
+        if self.type != "skill_fired" or "skill" in self.args:
+            return None
+        return bool(self.args.get("value", True))
+
 
 def commands_of(checks: tuple[Check, ...]) -> tuple[str, ...]:
     """What these checks need run in the workspace after the agent."""
@@ -59,5 +66,10 @@ class Case(Frozen):
 
     @property
     def trigger_only(self) -> bool:
-        """All that it asks is whether the skill fires, so a run with no skill says nothing about it."""
-        return self.should_trigger is not None and not self.floors and all(c.type == "skill_fired" for c in self.checks)
+        """All that it asks is whether a skill fires."""
+        return self.needs_skill and all(check.type == "skill_fired" for check in self.checks)
+
+    @property
+    def needs_skill(self) -> bool:
+        """All that it asks needs the skill to be there, so a run with no skill says nothing about it."""
+        return bool(self.checks) and not self.floors and not any(check.scored for check in self.checks)

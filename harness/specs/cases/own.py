@@ -1,5 +1,6 @@
 """Our own `tests/test-cases.yaml`. It is strict: a key that it doesn't know is a mistake."""
 
+from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from pathlib import PurePath
 from typing import Annotated, Any
@@ -7,10 +8,11 @@ from typing import Annotated, Any
 from pydantic import ConfigDict, Field
 
 from harness.errors import BadInput
-from harness.specs.cases.assertions import BUILT_IN, Text
-from harness.specs.cases.checks import make_check, placed, read_checks, type_name
+from harness.specs.cases.assertions import Text
+from harness.specs.cases.checks import make_check, placed, read_checks
 from harness.specs.cases.draft import Draft, Input, Notes
-from harness.specs.cases.model import Case
+from harness.specs.cases.expectations import read_expectations
+from harness.specs.cases.model import Case, Check
 from harness.specs.validate import Spec, line_of, validated
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -50,12 +52,14 @@ class Settings(Documented):
     """Whether the prompt should make the agent pick the skill."""
     quality_threshold: Floors = Floors()
 
-    def case(self, **fields: Any) -> Case:
+    def case(self, checks: Iterable[Check], **fields: Any) -> Case:
+        """`should_trigger` and a check that the skill fired say the same, so either brings the other."""
         trigger = [] if self.should_trigger is None else [make_check("skill_fired", value=self.should_trigger)]
+        checks = (*trigger, *checks)
         return Case(
-            checks=(*trigger, *fields.pop("checks", ())),
+            checks=checks,
             floors=self.quality_threshold.model_dump(exclude_none=True),
-            should_trigger=self.should_trigger,
+            should_trigger=next((check.trigger for check in checks if check.trigger is not None), None),
             runs=self.runs,
             model=self.model,
             max_turns=self.max_turns,
@@ -100,20 +104,24 @@ def is_own(data: Any) -> bool:
     return all(_is_ours(key, OwnFile) for key in data) and all(_is_ours(k, OwnCase) for case in cases for k in case)
 
 
+def _checks(written: Any, notes: Notes) -> Iterator[Check]:
+    """A mapping that is none of our types is read as it would be in any other file."""
+    for check, item in zip(read_checks(written, notes.source), written or (), strict=True):
+        if check.needs_judge and isinstance(item, dict) and item.get("type") != "judge":
+            yield from read_expectations(item, notes)
+        else:
+            yield check
+
+
 def read_own(data: Any, source: PurePath, notes: Notes) -> list[Draft]:
     drafts: dict[str, Draft] = {}
     for index, raw in enumerate(data["test_cases"]):
         line = line_of(data, "test_cases", index)
         try:
             written = validated(OwnCase, raw, source)
-            checks = read_checks(raw.get("assertions"), source)
+            checks = [*_checks(raw.get("assertions"), notes)]
         except BadInput as error:
             raise placed(error, source, line) from None
-        typed = zip(raw.get("assertions") or (), checks, strict=True)
-        made_up = [
-            type_name(item["type"]) for item, c in typed if c.needs_judge and isinstance(item, dict) and "type" in item
-        ]
-        notes.add("the judge decides these types", *(f"`{name}`" for name in made_up if name not in BUILT_IN))
         case_id = written.id or written.name or str(index + 1)
         case = written.case(id=case_id, name=written.name, prompt=written.prompt, checks=checks)
         inputs = [Input(item) if isinstance(item, str) else Input(item.source, item.to) for item in written.files]

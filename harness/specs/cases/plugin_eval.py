@@ -33,11 +33,9 @@ def is_plugin_case(data: Any) -> bool:
 def _fields(files: Mapping[str, str], folder: PurePath, source: PurePath) -> tuple[dict[str, Any], Any]:
     """All of the case's settings in one mapping, `prompt.md` over `case.yaml`; and the latter's graders."""
     document = parse_yaml(files.get(CASE_FILE, ""), source) or {}
-    parts = (
-        [document, *(document.get(key) or {} for key in ("context", "execution"))]
-        if isinstance(document, dict)
-        else [None]
-    )
+    parts = [document]
+    if isinstance(document, dict):
+        parts += [document.get("context") or {}, document.get("execution") or {}]
     if not all(isinstance(part, dict) for part in parts) or not isinstance(document.get("graders") or [], list):
         fix = "Write `execution` and `context` as mappings, and `graders` as a list."
         raise BadInput("is not in the shape of a case", source=source, line=line_of(document), fix=fix)
@@ -61,16 +59,12 @@ def read_plugin_case(files: Mapping[str, str], source: PurePath, subject: Subjec
     prepare = None
     if script := fields.get("scaffold_script"):
         notes.add("a live run executes the set-up script", f"`{script}`")
-        fixtures = {path.partition("/")[0] for path in files}.difference(_NOT_FIXTURES) | {
-            str(script).removeprefix("./")
-        }
+        fixtures = {path.partition("/")[0] for path in files}.difference(_NOT_FIXTURES)
+        fixtures.add(str(script).removeprefix("./"))
         inputs += [Input(path, f"{SCAFFOLD}/{path}") for path in sorted(fixtures)]
         prepare = f'bash "$PWD"/{shlex.quote(f"{SCAFFOLD}/{script}")} && rm -rf {SCAFFOLD}'
     case = settings.case(id=name, prompt=prompt, checks=checks, mocks=_mocks(files, folder, notes), prepare=prepare)
-    fired = next(
-        (check.args.get("value", True) for check in checks if check.type == "skill_fired"), case.should_trigger
-    )
-    return Draft(case.model_copy(update={"should_trigger": fired}), source, None, inputs)
+    return Draft(case, source, None, inputs)
 
 
 def _checks(listed: Any, files: Mapping[str, str], source: PurePath, subject: Subject, notes: Notes) -> list[Check]:

@@ -8,7 +8,7 @@ from pathlib import PurePath
 from typing import Any
 
 from harness.errors import BadInput
-from harness.specs.cases.checks import make_check, placed
+from harness.specs.cases.checks import make_check, placed, type_name
 from harness.specs.cases.draft import Draft, Notes
 from harness.specs.cases.freeform import by_key, case_lists, note_unused
 from harness.specs.cases.model import Check
@@ -37,8 +37,10 @@ def _entries(data: Any) -> list[tuple[Any, int | None]]:
     entries = []
     for key, items in (sides or case_lists(data)).items():
         for index, item in enumerate(items):
-            entry = by_key(item) if isinstance(item, dict) else {"query": item} if sides else item
-            entries.append(({"should_trigger": _SIDES[key], **entry} if sides else entry, line_of(items, index)))
+            entry = by_key(item) if isinstance(item, dict) else item
+            if sides:
+                entry = {"should_trigger": _SIDES[key], **(entry if isinstance(entry, dict) else {"query": entry})}
+            entries.append((entry, line_of(items, index)))
     return entries
 
 
@@ -52,6 +54,21 @@ def is_trigger_set(data: Any) -> bool:
     entries = [entry for entry, _ in _entries(data) if isinstance(entry, dict)]
     bare = all(entry.keys() <= _KEYS for entry in entries) and any("should_trigger" in entry for entry in entries)
     return bool(entries) and (bare or all(map(_is_skill_lab, entries)))
+
+
+def split_off_triggers(data: Any) -> tuple[Any, list[Any]]:
+    """A file without the trigger sets that stand beside its list of cases, and those sets."""
+    lists = case_lists(data)
+    if not lists or "" in lists:
+        return data, []
+    beside = {key: value for key, value in data.items() if type_name(key) not in lists}
+    sides = {key: value for key, value in beside.items() if _sides({key: value})}
+    if not is_trigger_set(sides):
+        sides = {}
+    sets = {key: value for key, value in beside.items() if "trigger" in key.lower() and is_trigger_set(value)}
+    sets = {key: value for key, value in sets.items() if key not in sides}
+    rest = {key: value for key, value in data.items() if key not in sides | sets}
+    return rest, [found for found in (sides, *sets.values()) if found]
 
 
 def read_triggers(data: Any, source: PurePath, notes: Notes) -> list[Draft]:
@@ -101,4 +118,6 @@ def _skill_lab(entry: dict[str, Any], notes: Notes) -> tuple[bool, list[Check]]:
 
 
 def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value] if value else []
+    if isinstance(value, list):
+        return value
+    return [value] if value else []
