@@ -34,6 +34,7 @@ from harness.transcripts.fields import (
 )
 
 _VERSION = re.compile(r"ATIF-v(\d+)\.", re.IGNORECASE)
+_ROLES: dict[str, Literal["user", "assistant"]] = {"user": "user", "agent": "assistant"}
 
 
 def _results(step: Record) -> list[Record]:
@@ -131,19 +132,15 @@ class _Trajectory:
     def _said(self, step: Record, model: str | None, agent: str | None) -> Iterator[Event]:
         at, words, by = text(step.get("timestamp")), content_text(step.get("message")), step.get("source")
         if agent is None:
-            self._times += [at] if at else []
+            if at:
+                self._times.append(at)
             if by == "agent":
                 self._answer = words or self._answer
                 self._ending = RunFinished(status="completed", final_output=self._answer)
             elif by == "user":
                 self._answer, self._ending = None, UNFINISHED
         if words:
-            yield Message(
-                role="assistant" if by == "agent" else "user" if by == "user" else "system",
-                text=words,
-                at=at,
-                agent=agent,
-            )
+            yield Message(role=_ROLES.get(str(by), "system"), text=words, at=at, agent=agent)
         if metrics := mapping(step.get("metrics")):
             usage = _usage(metrics, "")
             self._usage += usage

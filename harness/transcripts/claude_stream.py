@@ -1,6 +1,7 @@
 """What `claude -p` prints: `--output-format stream-json`, or `json`, which is that stream's last record.
 
-The last `result` decides how the run ended, unless the agent went on after it. Its totals are cumulative.
+The last `result` decides how the run ended, unless the agent went on after it. Its totals are cumulative within
+a session. A file that several commands appended to holds several sessions, whose totals are added.
 """
 
 from collections import Counter
@@ -31,6 +32,8 @@ class ClaudeStream:
         self._skipped: Counter[str] = Counter()
         self._started = self._spoke = self._went_on = False
         self._result: Record | None = None
+        self._last_results: dict[str | None, Record] = {}
+        """By session."""
         self._turn_usage = Usage()
         self._milliseconds: float | None = None
 
@@ -65,6 +68,7 @@ class ClaudeStream:
 
     def _take_result(self, record: Record) -> None:
         self._result, self._went_on = record, False
+        self._last_results[text(record.get("session_id"))] = record
         self._turn_usage += api_usage(record.get("usage"))
         if (taken := amount(record.get("duration_ms"))) is not None:
             self._milliseconds = (self._milliseconds or 0) + taken
@@ -81,9 +85,13 @@ class ClaudeStream:
     def _finished(self) -> RunFinished:
         if self._result is None or self._went_on:
             return UNFINISHED
+        results = self._last_results.values()
+        stated = [usage for usage in map(model_usage, results) if usage]
+        costs = [amount(result.get("total_cost_usd", result.get("cost_usd"))) for result in results]
+        by_turn = None if self._turn_usage.total is None else self._turn_usage
         totals = {
-            "usage": model_usage(self._result) or (None if self._turn_usage.total is None else self._turn_usage),
-            "cost_usd": amount(self._result.get("total_cost_usd", self._result.get("cost_usd"))),
+            "usage": sum(stated, Usage()) if stated else by_turn,
+            "cost_usd": None if None in costs else sum(filter(None, costs), 0.0),
             "duration_s": None if self._milliseconds is None else self._milliseconds / 1000,
         }
         return _ending(self._result).model_copy(update=totals)

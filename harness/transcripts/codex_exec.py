@@ -20,14 +20,16 @@ class CodexExec:
         self._running: set[str] = set()
         self._answer: str | None = None
         self._ending = UNFINISHED
-        self._usage: Usage | None = None
+        self._thread: str | None = None
+        self._totals: dict[str | None, Usage] = {}
+        """By thread: several commands may have appended to one file."""
         self._delegated = False
         self._marks_turns = True
 
     def feed(self, record: Record) -> Iterator[Event]:
         match record:
             case {"type": "thread.started" | "session.created" as kind}:
-                self._marks_turns = kind != _UNMARKED
+                self._marks_turns, self._thread = kind != _UNMARKED, text(record.get("thread_id"))
                 yield AgentStarted(program="codex")
             case {"type": "turn.started"}:
                 self._marks_turns, self._answer, self._ending = True, None, UNFINISHED
@@ -35,7 +37,7 @@ class CodexExec:
                 yield from self._item({"type": item.get("item_type"), **item}, done=kind == "item.completed")
             case {"type": "turn.completed"}:
                 self._ending = RunFinished(status="completed", final_output=self._answer)
-                self._usage = codex_usage(record.get("usage"))
+                self._totals[self._thread] = codex_usage(record.get("usage"))
             case {"type": "turn.failed"}:
                 self._ending = api_failure(content_text(mapping(record.get("error")).get("message")))
             case {"type": "error"}:  # also announces a retry, so it doesn't end the run
@@ -72,7 +74,8 @@ class CodexExec:
 
     def finish(self) -> list[Event]:
         read = SourceRead(format=FORMAT.name, skipped=self._skipped, hidden=["subagents"] if self._delegated else [])
-        return [read, self._ending.model_copy(update={"usage": self._usage})]
+        usage = sum(self._totals.values(), Usage()) if self._totals else None
+        return [read, self._ending.model_copy(update={"usage": usage})]
 
 
 FORMAT = Format(

@@ -147,3 +147,9 @@ def test_a_session_that_was_shared_without_its_ids(harness):
     records = [{"type": by, "timestamp": "2026-03-01T09:00:00Z", "message": {"content": said}} for by, said in turns]
     shown = read(harness, records)
     assert (shown["status"], shown["prompt"], shown["final_output"]) == ("completed", "Go.", "Done.")
+
+
+def test_the_totals_of_sessions_appended_to_one_file_are_added(harness):
+    results = [result(session_id=name, total_cost_usd=0.25) for name in ("first", "second", "second")]
+    shown = read(harness, [INIT, *results])
+    assert (tokens(shown), shown["cost_usd"]) == ([14] * 4, 0.5)

@@ -174,3 +174,9 @@ def first_items(*kinds):
 )
 def test_where_a_release_marks_no_turns_the_last_thing_decides(harness, records, status):
     assert read(harness, records)["status"] == status
+
+
+def test_the_totals_of_threads_appended_to_one_file_are_added(harness):
+    turn = {"type": "turn.completed", "usage": {"input_tokens": 10, "output_tokens": 1}}
+    records = [record for name in "abb" for record in ({"type": "thread.started", "thread_id": name}, turn)]
+    assert tokens(read(harness, records))[:2] == [20, 2]
