@@ -97,7 +97,6 @@ def run(
       harness run --task sre_alert_investigation --runner replay --replay bad_agent
     """
     from harness.workflows import run as workflow
-    from harness.workflows.run_results import save
 
     context = click.get_current_context()
     runner = _runner(_checked(context), agent.runner, replay, audit_only or transcript is not None)
@@ -117,7 +116,7 @@ def run(
         context.exit()
     else:
         job = workflow.audit_live(options, agent, skill, out_dir, note)
-    files = {name: str(path) for name, path in save(job, out_dir, baseline=baseline).items()}
+    files = {name: str(path) for name, path in workflow.save(job, out_dir, baseline=baseline).items()}
     if baseline:
         note(f"Baseline: {files.get('baseline_file', 'not written, since no run has a verdict')}")
     finish([job], as_json=as_json, junit=junit, markdown=markdown, extra=files)

@@ -46,11 +46,11 @@ class Loom:
     agent: str
 
     @classmethod
-    def from_environment(cls, agent: str = "harness") -> Self:
+    def from_environment(cls, agent: str) -> Self:
         url, token, org = values = [os.environ.get(name, "").strip() for name in VARIABLES]
         if missing := [name for name, value in zip(VARIABLES, values, strict=True) if not value]:
             fix = "Set what is missing, or leave `--memory` out to use the embedded namespace."
-            raise BadInput(f"`--memory loom` needs {' and '.join(missing)}", fix=fix)
+            raise BadInput(f"`--memory loom` needs {', '.join(missing)}", fix=fix)
         if not _is_plain_address(url):
             fix = "Give it as https://HOST[:PORT][/PATH], with no password or query."
             raise BadInput("is no address of a server", source="LOOM_BASE_URL", fix=fix)

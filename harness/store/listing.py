@@ -3,7 +3,6 @@
 import heapq
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
 import orjson
@@ -57,15 +56,19 @@ def _ending(log: Log, run_id: str) -> tuple[str, str | None]:
     return status, _fields(last.get(Graded.TYPE, "")).get("verdict")
 
 
+def status_of(log: Log, run_id: str) -> str:
+    return _ending(log, run_id)[0]
+
+
 def _listed(log: Log, ts: str, run_id: str, kind: Kind, fields: dict[str, Any]) -> Listed:
     (status, verdict), job_id = _ending(log, run_id), None
     if kind == "trial":
-        job_id, verdict = grading_of(log, run_id)
+        job_id, verdict = _grading_of(log, run_id)
     name = str(fields.get("name", ""))
     return Listed(run_id, kind, ts, name, fields.get("runner"), fields.get("grader"), status, verdict, job_id)
 
 
-def grading_of(log: Log, trial_id: str) -> tuple[str | None, str | None]:
+def _grading_of(log: Log, trial_id: str) -> tuple[str | None, str | None]:
     """The newest job that graded a trial, and its verdict."""
     jobs = ((row.run_id, _ending(log, row.run_id)[1]) for row in log.find(TrialCited, trial_id))
     return next((job for job in jobs if job[1]), (None, None))
@@ -79,7 +82,3 @@ def current(log: Log, kind: Kind | None) -> Iterator[Listed]:
         superseded.add(str(fields.get("supersedes")))
         if run_id not in superseded:
             yield _listed(log, ts, run_id, its_kind, fields)
-
-
-def newest(log: Log, kind: Kind | None, limit: int) -> list[Listed]:
-    return [*islice(current(log, kind), limit)]

@@ -26,10 +26,6 @@ Kind = Literal["trial", "job"]
 _COLUMNS = "run_id, seq, ts, type, payload, hash"
 
 
-class RunClosed(HarnessError):
-    """An append to a run that has finished."""
-
-
 def new_run_id() -> str:
     """16 characters that sort by time: 45 bits of milliseconds, then 35 random bits."""
     number = time.time_ns() // 1_000_000 << 35 | int.from_bytes(os.urandom(5)) >> 5
@@ -114,7 +110,7 @@ class Log:
             rows = []
             for event_type, payload in payloads:
                 if last_type == RunFinished.TYPE:
-                    raise RunClosed(f"run {run_id} has finished, and takes no more events", fix="Start a new run.")
+                    raise HarnessError(f"run {run_id} has finished, and takes no more events", fix="Start a new run.")
                 seq, last_type = seq + 1, event_type
                 previous = chain.event_hash(previous, run_id, seq, ts, event_type, payload)
                 rows.append(Row(run_id, seq, ts, event_type, payload, previous))
@@ -208,6 +204,10 @@ class Log:
     def _whole(self, row: Row) -> Row:
         return row._replace(payload=self.blob(chain.outlined_blob(row.payload) or "").decode(errors="replace"))
 
+    def trial_start(self, run_id: str) -> TrialStarted:
+        """A trial's first event, without reading the rest."""
+        return self.rows("run_id = ? AND seq = 1", (run_id,))[0].as_event(TrialStarted)
+
     def head(self, run_id: str) -> Row | None:
         """A run's last row, without its payload."""
         sql = "SELECT run_id, seq, ts, type, '', hash FROM events WHERE run_id = ? ORDER BY seq DESC LIMIT 1"
@@ -226,7 +226,8 @@ class Log:
     def run_ids(self, kind: Kind | None = None, *, limit: int = -1, **fields: str) -> list[str]:
         """Newest first. `fields` are short fields of the first event to match, such as a job's `grader` and `name`."""
         matches = {f"json_extract(payload, '$.{name}')": value for name, value in fields.items()}
-        matches |= {"type": f"{kind}.started"} if kind else {}
+        if kind:
+            matches["type"] = f"{kind}.started"
         where = "".join(f" AND {column} = ?" for column in matches)
         sql = f"SELECT run_id FROM events WHERE seq = 1{where} ORDER BY ts DESC, run_id DESC LIMIT ?"
         return [run_id for (run_id,) in self.query(sql, (*matches.values(), limit))]

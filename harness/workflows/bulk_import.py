@@ -7,8 +7,9 @@ from pathlib import Path
 
 from harness.effects.sources import SourceFile, Sources
 from harness.errors import BadInput
-from harness.events import RunFinished, SourceRead, TrialStarted
+from harness.events import SourceRead
 from harness.store.exchange import import_export, is_export
+from harness.store.listing import status_of
 from harness.store.log import Log
 from harness.workflows.imports import Transcript, UnknownFormat, find_transcript, known_formats, store_transcript
 
@@ -70,27 +71,16 @@ def _sort_out(paths: Sequence[Path], result: Imports) -> tuple[list[Path], list[
     return exports, [transcript for transcript in transcripts if whole.get(transcript.file) is transcript]
 
 
-def _status(log: Log, run_id: str) -> str:
-    last = log.rows("run_id = ? ORDER BY seq DESC LIMIT 1", (run_id,))[0]
-    return last.as_event(RunFinished).status if last.type == RunFinished.TYPE else "open"
-
-
 def _import(log: Log, source: Path | Transcript) -> list[Imported]:
     if isinstance(source, Path):
         merged = import_export(log, source)
         return [
-            Imported(run.run_id, str(source), "log-export", _status(log, run.run_id), run.added > 0) for run in merged
+            Imported(run.run_id, str(source), "log-export", status_of(log, run.run_id), run.added > 0) for run in merged
         ]
     run_id, new = store_transcript(log, source)
-    started = log.rows("run_id = ? AND seq = 1", (run_id,))[0].as_event(TrialStarted)
-    read = log.rows("run_id = ? AND type = ? ORDER BY seq DESC LIMIT 1", (run_id, SourceRead.TYPE))[0].as_event(
-        SourceRead
-    )
-    return [
-        Imported(
-            run_id, str(source.file.path), read.format, _status(log, run_id), new, started.supersedes, read.skipped
-        )
-    ]
+    [row] = log.rows("run_id = ? AND type = ? ORDER BY seq DESC LIMIT 1", (run_id, SourceRead.TYPE))
+    read, status, supersedes = row.as_event(SourceRead), status_of(log, run_id), log.trial_start(run_id).supersedes
+    return [Imported(run_id, str(source.file.path), read.format, status, new, supersedes, read.skipped)]
 
 
 def import_paths(db: Path, paths: Sequence[Path]) -> Imports:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from harness.errors import BadInput
 from harness.events import RunFinished, TrialStarted
 from harness.reports.document import Block, Code, Document, Heading, Paragraph
+from harness.store.listing import status_of
 from harness.store.log import Log
 from harness.text.jsonio import to_json
 
@@ -90,7 +91,7 @@ def close_remote(log: Log, remote: "Loom", task: str | None, namespace: str | No
     from harness.workflows.loom import read_remote
 
     run_id, started = next(_manual_runs(log, remote, task, namespace), (None, None))
-    name = namespace or (started and started.namespace) or default
+    name = namespace or (started.namespace if started else None) or default
     if not name:
         raise BadInput("no namespace is named", fix="Give `--namespace`, or a `--task` whose namespace to audit.")
     if not run_id or not _is_open(log, run_id):
@@ -104,7 +105,7 @@ def serve_memory(db: Path, run: str | None) -> None:
     if run:
         Log(db).close()  # a run can only be in a log that exists: say so, and don't make one
     with Log(db, write=True) as log:
-        run_id = run and _open_trial(log, run)
+        run_id = _open_trial(log, run) if run else None
         from harness.runners.memory_server import serve
 
         serve(log, lambda: run_id or _current_run(log))
@@ -141,12 +142,11 @@ def _manual_runs(
 ) -> Iterator[tuple[str, TrialStarted]]:
     """Newest first. A run that the server opened by itself has no task and no namespace, and fits any."""
     for run_id in _manual_ids(log, remote):
-        started = log.rows("run_id = ? AND seq = 1", (run_id,))[0].as_event(TrialStarted)
+        started = log.trial_start(run_id)
         pairs = ((task, started.name), (namespace, started.namespace))
         if not started.namespace or all(wanted in (None, own) for wanted, own in pairs):
             yield run_id, started
 
 
 def _is_open(log: Log, run_id: str) -> bool:
-    head = log.head(run_id)
-    return head is not None and head.type != RunFinished.TYPE
+    return status_of(log, run_id) == "open"

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from harness import bundled, plugins
+from harness.effects.output import write_file
 from harness.engine.driver import Sources, carry_out
 from harness.engine.job import Job
 from harness.errors import BadInput, HarnessError
@@ -15,6 +16,7 @@ from harness.grading.audit.job import GRADER, AuditGrade, AuditPlan, Baseline
 from harness.grading.audit.rules import RULES
 from harness.grading.jobs import GradedJob
 from harness.grading.trial import Trial
+from harness.reports.audit_files import baseline_file
 from harness.runners.options import AgentOptions
 from harness.snapshot import Snapshot
 from harness.specs.brief import Brief, parse_brief
@@ -24,6 +26,7 @@ from harness.text import limits
 from harness.text.files import read_text
 from harness.text.jsonio import parse_json
 from harness.workflows.replays import find_bundled, play, read_replay
+from harness.workflows.results import write_results
 
 if TYPE_CHECKING:
     from harness.effects.loom import Loom
@@ -152,7 +155,7 @@ def audit_transcript(options: AuditOptions, path: Path, memory_dir: Path | None)
     inputs, transcript = _Inputs(options), find_transcript(path)
     if memory_dir and not memory_dir.is_dir():
         raise BadInput("is no folder", source=memory_dir, fix="Give the folder that holds the store's files.")
-    files = memory_dir and take_snapshot(memory_dir, skip=lambda name: name.startswith("."))
+    files = take_snapshot(memory_dir, skip=lambda name: name.startswith(".")) if memory_dir else None
     with Log(options.db, write=True) as log:
         run_id, _ = store_transcript(log, transcript)
         if not memory_dir or not files:
@@ -235,3 +238,13 @@ def audit_live(
         job = Job.open(log, GRADER, plan, name=brief.header.task, snapshots=[skill])
         job.max_cost = agent.max_cost
         return carry_out(job, Sources(trials=executor))
+
+
+def save(job: AuditJob, folder: Path, *, baseline: bool) -> dict[str, Path]:
+    """The paths written, by their field in `--json`. A job with no sound run never replaces a baseline."""
+    written = {"result_file": write_results(job, folder)[0]}
+    if baseline and any(run.verdict != "error" for run in job.grade.runs):
+        name, content = baseline_file(job)
+        written["baseline_file"] = folder / name
+        write_file(folder / name, content)
+    return written

@@ -70,6 +70,8 @@ def _sessions(log: Log | None) -> Iterator[Session]:
 
 def own_sessions(db: Path, project: str | None, limit: int) -> list[Session]:
     """Newest first. `project` is a folder, or any part of a project's path."""
-    wanted = (str(Path(project).resolve()) if project and project.startswith(".") else project or "").lower()
+    if project and project.startswith("."):
+        project = str(Path(project).resolve())
+    wanted = (project or "").lower()
     with Log(db) if db.is_file() else nullcontext() as log:
         return [*islice((one for one in _sessions(log) if wanted in (one.project or "").lower()), limit)]

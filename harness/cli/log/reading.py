@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -50,12 +51,13 @@ def list_(jobs: bool, everything: bool, limit: int | None, as_json: bool, db: Pa
     A trial is one attempt by one agent. Its verdict is that of the newest job that graded it.
     """
     from harness.reports.listings import runs_document
-    from harness.store.listing import newest
-    from harness.store.log import Log
+    from harness.store.listing import current
+    from harness.store.log import Kind, Log
 
     most = _most(limit, as_json)
+    kind: Kind = "job" if jobs else "trial"
     with Log(db) as log:
-        runs = newest(log, None if everything else "job" if jobs else "trial", most + 1)
+        runs = [*islice(current(log, None if everything else kind), most + 1)]
     _print_list("runs", runs, most, None if as_json else runs_document(runs[:most]))
 
 
