@@ -199,6 +199,8 @@ class ModelCalled(AgentEvent, type="model.called"):
 
     model: str | None = None
     usage: Usage
+    cache_write_1h_tokens: int = 0
+    """Those of its cache writes that are kept for an hour, at a higher price."""
 
 
 class ToolCalled(AgentEvent, type="tool.called"):

@@ -6,13 +6,14 @@ from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from harness.events import Usage
+from harness.events import ModelCalled, Usage
 from harness.specs.prices import Rates, parse_prices
 from harness.text.files import read_text
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelPrice
 
+_KINDS = (*Rates.model_fields, "cache_write_1h")
 _Tier = tuple[tuple[str, Decimal | None], ...]
 """The rate for each kind of token, at one length of prompt."""
 
@@ -33,18 +34,22 @@ class Prices:
     def load(cls, path: Path | None) -> "Prices":
         return cls(parse_prices(read_text(path), path)) if path else cls()
 
-    def cost(self, calls: Iterable[tuple[str | None, Usage]]) -> Cost:
-        """The cost of requests made today, each with its model. Pass them singly: a long one can have dearer rates."""
-        used, batches = dict[str, "ModelPrice"](), dict[tuple[str, _Tier], list[Usage]]()
-        for model, usage in calls:
+    def cost(self, calls: Iterable[ModelCalled]) -> Cost:
+        """The cost of requests made today. Pass them singly: a long one can have dearer rates."""
+        used: dict[str, ModelPrice] = {}
+        batches: dict[tuple[str, _Tier], list[ModelCalled]] = {}
+        for call in calls:
+            model, usage = call.model, call.usage
             if usage.total == 0:
                 continue
-            price = model and (used.get(model) or self._price(model))
-            if not model or not price or usage.total is None or any(n and n < 0 for n in vars(usage).values()):
+            if model is None or usage.total is None or any(n and n < 0 for n in vars(usage).values()):
+                return Cost()
+            price = used.get(model) or self._price(model)
+            if price is None:
                 return Cost()
             used[model] = price
-            batches.setdefault((model, _tier(price, usage)), []).append(usage)
-        total = sum(_batch_charge(used[model], tier, usages) for (model, tier), usages in batches.items())
+            batches.setdefault((model, _tier(price, usage)), []).append(call)
+        total = sum(_charge(used[model], tier, batch) for (model, tier), batch in batches.items())
         return Cost(float(total), {model: _recorded(price) for model, price in used.items()}) if used else Cost()
 
     def _price(self, model: str) -> "ModelPrice | None":
@@ -62,7 +67,7 @@ class Prices:
 def _tier(price: "ModelPrice", usage: Usage) -> _Tier:
     prompt = (usage.total or 0) - (usage.output_tokens or 0)
     rates = []
-    for kind in Rates.model_fields:
+    for kind in _KINDS:
         rate = getattr(price, f"{kind}_mtok")
         if rate is not None and not isinstance(rate, Decimal):
             rate = next((tier.price for tier in reversed(rate.tiers) if prompt > tier.start), rate.base)
@@ -70,30 +75,26 @@ def _tier(price: "ModelPrice", usage: Usage) -> _Tier:
     return tuple(rates)
 
 
-def _batch_charge(price: "ModelPrice", tier: _Tier, usages: list[Usage]) -> Decimal:
+def _charge(price: "ModelPrice", tier: _Tier, calls: list[ModelCalled]) -> Decimal:
     """Requests at equal rates are priced as one, since the library is slow for a session with thousands."""
     from genai_prices import types
 
-    fee = _charge(price, Usage(output_tokens=0))  # some providers charge for each request too
-    return _charge(types.ModelPrice(**dict(tier)), sum(usages, Usage())) + fee * len(usages)
-
-
-def _charge(price: "ModelPrice", usage: Usage) -> Decimal:
-    from genai_prices import types
-
+    usage = sum((call.usage for call in calls), Usage())
     read, written = usage.cache_read_tokens or 0, usage.cache_write_tokens or 0
     tokens = types.Usage(
         input_tokens=(usage.input_tokens or 0) + read + written,  # its input includes the cache, and ours doesn't
         output_tokens=usage.output_tokens,
         cache_read_tokens=read,
         cache_write_tokens=written,
+        cache_write_1h_tokens=min(written, sum(call.cache_write_1h_tokens for call in calls)),
     )
-    return price.calc_price(tokens)["total_price"]
+    fee = price.calc_price(types.Usage())["total_price"]  # some providers charge for each request too
+    return types.ModelPrice(**dict(tier)).calc_price(tokens)["total_price"] + fee * len(calls)
 
 
 def _recorded(price: "ModelPrice") -> dict[str, Any]:
     recorded: dict[str, Any] = {}
-    for kind in Rates.model_fields:
+    for kind in _KINDS:
         rate = getattr(price, f"{kind}_mtok")
         if isinstance(rate, Decimal):
             recorded[kind] = float(rate)

@@ -9,6 +9,7 @@ from typing import Any
 
 from harness.effects.prices import Prices
 from harness.errors import BadInput
+from harness.events import ModelCalled
 from harness.grading.requests import Question
 from harness.judges.base import Reply
 from harness.judges.options import DEADLINE_S, PARALLEL, time_allowed
@@ -97,5 +98,5 @@ class ApiJudge:
         words = "".join(text(block.get("text")) or "" for block in mappings(message["content"]))
         usage, stop = api_usage(message.get("usage")), str(message.get("stop_reason"))
         error = None if stop == "end_turn" else _UNFINISHED.get(stop, f"the reply ended early (`{stop}`)")
-        cost = self.prices.cost([(text(message.get("model")) or self.model, usage)])
+        cost = self.prices.cost([ModelCalled(model=text(message.get("model")) or self.model, usage=usage)])
         return Reply(words, error, usage=usage, cost_usd=cost.usd)

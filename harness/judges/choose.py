@@ -1,12 +1,12 @@
 """Which judge a command gets. One that can't work is still a judge: recorded answers serve, and new ones are errors."""
 
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from harness.effects.logins import claude_login
 from harness.effects.prices import Prices
+from harness.effects.programs import CLAUDE
 from harness.errors import BadInput
 from harness.grading.requests import Question
 from harness.judges.api import ALIASES, ApiJudge, key_variable
@@ -47,14 +47,14 @@ def make_judge(options: JudgeOptions, masker: Masker, prices: Path | None = None
         if not key_variable():
             return Unavailable(name, model, "there is no API key. Set ANTHROPIC_API_KEY, or choose another --judge.")
         return ApiJudge(model, Prices.load(prices))
-    if not (program := shutil.which("claude")):
+    if not CLAUDE.path:
         problem = "`claude` is not on PATH. Install Claude Code, set ANTHROPIC_API_KEY, or use --judge human."
         return Unavailable(name, model, problem)
     login = claude_login()
     masker.add(*login.secrets)
     if login.problem:
         return Unavailable(name, model, login.problem)
-    return ClaudeCodeJudge(model, Prices.load(prices), Path(program).absolute(), login)
+    return ClaudeCodeJudge(model, Prices.load(prices), CLAUDE.path, login)
 
 
 def describe(judge: Judge | None) -> str:

@@ -4,23 +4,22 @@ It runs in an empty home with only the login, and has no tools, skills, servers 
 """
 
 import threading
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from harness.effects import process
 from harness.effects.logins import Login
 from harness.effects.prices import Prices
+from harness.effects.programs import record_in
 from harness.effects.workspace import fresh_environment, scratch
-from harness.errors import BadInput
-from harness.events import AgentStarted, Event, RunFinished
+from harness.events import AgentStarted, Event, ModelCalled, RunFinished, Usage
 from harness.grading.requests import Question
 from harness.judges.base import Reply
 from harness.judges.options import PARALLEL, time_allowed
-from harness.text.jsonio import parse_json, to_json
+from harness.text.jsonio import to_json
 from harness.transcripts.claude_stream import ClaudeStream
-from harness.transcripts.fields import UNFINISHED, mapping
+from harness.transcripts.fields import UNFINISHED
 
 _FLAGS = (
     *("-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence", "--max-turns", "1"),
@@ -38,7 +37,7 @@ _SETTINGS = {
 class ClaudeCodeJudge:
     model: str
     prices: Prices
-    program: Path
+    program: str
     login: Login
     name: str = "claude-code"
     parallel: int = PARALLEL
@@ -61,9 +60,13 @@ class ClaudeCodeJudge:
             return Reply(
                 error=f"`claude` ended with exit code {ended.exit_code} and no answer. {ended.complaint}".strip()
             )
+        cost_usd = self._cost(events, finished.usage) if finished.usage else None
+        return Reply(finished.final_output, finished.reason, finished.fault == "lasting", finished.usage, cost_usd)
+
+    def _cost(self, events: Sequence[Event], total: Usage) -> float | None:
         model = next((event.model for event in events if isinstance(event, AgentStarted)), None)
-        cost = self.prices.cost([(model, finished.usage)] if finished.usage else [])
-        return Reply(finished.final_output, finished.reason, finished.fault == "lasting", finished.usage, cost.usd)
+        for_an_hour = sum(event.cache_write_1h_tokens for event in events if isinstance(event, ModelCalled))
+        return self.prices.cost([ModelCalled(model=model, usage=total, cache_write_1h_tokens=for_an_hour)]).usd
 
     def _run(self, question: Question[Any], seconds: float) -> process.Ended:
         # `--json-schema` would hand the model a tool, and have it repair a reply that we want to keep as it came.
@@ -72,7 +75,7 @@ class ClaudeCodeJudge:
         with scratch() as root:
             (root / "system.txt").write_text(system, encoding="utf-8")
             return process.run(
-                [str(self.program), *_FLAGS, "--system-prompt-file", "system.txt", f"--model={self.model}"],
+                [self.program, *_FLAGS, "--system-prompt-file", "system.txt", f"--model={self.model}"],
                 cwd=root,
                 env={**fresh_environment(root / "home"), **self.login.carry_into(root / "home"), **_SETTINGS},
                 stdin=question.prompt.encode(),
@@ -82,8 +85,6 @@ class ClaudeCodeJudge:
 
 
 def _events(output: bytes) -> list[Event]:
-    reader, events = ClaudeStream(), list[Event]()
-    for line in output.decode(errors="replace").split("\n"):
-        with suppress(BadInput):  # a wrapper script may print lines of its own
-            events += reader.feed(mapping(parse_json(line)))
-    return [*events, *reader.finish()]
+    reader = ClaudeStream()
+    records = filter(None, map(record_in, output.split(b"\n")))
+    return [event for record in records for event in reader.feed(record)] + reader.finish()

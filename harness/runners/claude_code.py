@@ -6,16 +6,15 @@ from dataclasses import replace
 from typing import Any
 
 from harness.effects.logins import Login, claude_login, write_private
+from harness.effects.programs import CLAUDE
 from harness.events import AgentStarted, Event, RunFinished, SkillLoaded, Usage
 from harness.runners.base import Stage, lasting
-from harness.runners.program import Program
+from harness.runners.streaming import stream
 from harness.text.jsonio import to_json
 from harness.transcripts.base import Record
 from harness.transcripts.claude_messages import model_usage
 from harness.transcripts.claude_stream import ClaudeStream
 from harness.transcripts.fields import amount, api_failure, count, mapping
-
-CLAUDE = Program("claude", "@anthropic-ai/claude-code")
 
 # Bash is offered but not allowed: Claude Code then runs what only reads, and a denied call shows in the report.
 _OFFERED = ("Agent", "Bash", "Edit", "Glob", "Grep", "Read", "Skill", "Write")
@@ -49,7 +48,7 @@ class ClaudeCode:
         stage = _with_slash_command(stage)
         _pass_instructions(stage)
         watch = _Watch(stage)
-        ending = CLAUDE.stream(stage, _arguments(stage), _ENVIRONMENT, ClaudeStream(), watch.see)
+        ending = stream(CLAUDE, stage, _arguments(stage), _ENVIRONMENT, ClaudeStream(), watch.see)
         if ending.status == "timeout" and watch.retrying:  # the time went on the service, not on the agent
             ending = watch.retrying.model_copy(update={"usage": ending.usage})
         if ending.fault == "lasting" and stage.login.problem:

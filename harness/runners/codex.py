@@ -8,21 +8,21 @@ from pathlib import Path
 from typing import Any
 
 from harness.effects.logins import Login, codex_login, write_private
+from harness.effects.programs import CODEX
 from harness.effects.sources import Sources
 from harness.errors import BadInput
 from harness.events import Event, ModelCalled, RunFinished, SkillLoaded, ToolCalled, ToolReturned
 from harness.runners.base import Stage, lasting
-from harness.runners.program import Program
+from harness.runners.streaming import stream
 from harness.transcripts.base import Record
 from harness.transcripts.codex_exec import CodexExec
 from harness.transcripts.codex_rollout import FORMAT as ROLLOUT
 from harness.transcripts.fields import mapping
 
-CODEX = Program("codex", "@openai/codex")
-
 _ARGUMENTS = ("exec", "--json", "--skip-git-repo-check", "--sandbox", "workspace-write", "-")
 _SERVER_START_SECONDS = 60
 _BLOCKED = re.compile("Read-only file system|Operation not permitted|Permission denied")
+_SERVER_FAILED = re.compile(r"required MCP servers failed to initialize: ([^:\n]+)")
 
 
 class Codex:
@@ -54,10 +54,15 @@ class Codex:
             reason = f"it reached its limit of {stage.max_turns} turns"
             return RunFinished(status="max_turns", reason=reason) if calls > stage.max_turns else None
 
-        ending = CODEX.stream(stage, _ARGUMENTS, {"CODEX_HOME": str(folder)}, CodexExec(), limit_turns)
-        stage.emit(unseen := _unseen(_rollout(folder), failures))
-        # The stream's total leaves subagents out, so the requests count in its place.
-        return ending.model_copy(update={"usage": None}) if any(isinstance(e, ModelCalled) for e in unseen) else ending
+        ending = stream(CODEX, stage, _ARGUMENTS, {"CODEX_HOME": str(folder)}, CodexExec(), limit_turns)
+        if ending.fault == "lasting" and (server := _SERVER_FAILED.search(ending.reason or "")):
+            return lasting(f"the MCP server `{server[1]}` did not start")  # Codex's own words fill a screen
+        unseen = _unseen(_rollout(folder), failures)
+        stage.emit(unseen)
+        if any(isinstance(event, ModelCalled) for event in unseen):
+            # The stream's total leaves subagents out, so the requests count in its place.
+            return ending.model_copy(update={"usage": None})
+        return ending
 
 
 def _rollout(folder: Path) -> list[Event]:

@@ -138,7 +138,8 @@ class Conversation:
         unsure = {"output_tokens": None} if self._streamed and not reply.final else {}
         usage = api_usage(mapping(reply.usage) | unsure)
         self.total += usage
-        yield ModelCalled(model=reply.model, usage=usage, at=reply.at, agent=agent)
+        for_an_hour = count(mapping(mapping(reply.usage).get("cache_creation")).get("ephemeral_1h_input_tokens")) or 0
+        yield ModelCalled(model=reply.model, usage=usage, cache_write_1h_tokens=for_an_hour, at=reply.at, agent=agent)
 
     def settle(self) -> list[ModelCalled]:
         """The replies that are still open."""

@@ -14,6 +14,8 @@ _LASTING = re.compile(
     r"|missing environment variable",
     re.IGNORECASE,
 )
+_ONE_REQUEST = re.compile(r"too long|context.(?:length|window)|content.filter|usage polic", re.IGNORECASE)
+"""A refusal of what one run sent, which says nothing about the other runs."""
 _PASSING = re.compile(
     r"connect|timed? ?out|overloaded|rate.?limit|high demand|at capacity|server.?error|stream", re.IGNORECASE
 )
@@ -82,7 +84,9 @@ def api_failure(message: str, status: int | None = None) -> RunFinished:
     if status is None and (named := _HTTP_STATUS.search(message)):
         status = int(named[1])
     fault: Literal["passing", "lasting"] | None
-    if status:
+    if status == 413 or _ONE_REQUEST.search(message):
+        fault = None
+    elif status:
         fault = "passing" if status in (408, 409, 429) or status >= 500 else "lasting"
     else:
         fault = "lasting" if _LASTING.search(message) else "passing" if _PASSING.search(message) else None

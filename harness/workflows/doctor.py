@@ -1,12 +1,10 @@
 """Looks at what is installed and logged in. It asks no model, so a login that is there may still be refused."""
 
 from harness.effects.logins import Login, claude_login, codex_login
+from harness.effects.programs import CLAUDE, CODEX, Program
 from harness.judges.choose import Unavailable, make_judge
 from harness.judges.options import JudgeOptions
 from harness.reports.doctor import AgentState, Checkup, JudgeState
-from harness.runners.claude_code import CLAUDE
-from harness.runners.codex import CODEX
-from harness.runners.program import Program
 from harness.text.secrets import Masker
 
 
@@ -20,6 +18,12 @@ def check_up() -> Checkup:
 
 def _agent(runner: str, program: Program, login: Login) -> AgentState:
     version = program.version()
-    broken = f"`{program.name} --version` gives no version in an empty home. Run `npm install -g {program.package}`."
-    problems = [None if version else broken if program.path else program.missing, login.problem]
-    return AgentState(runner, program.path, version, login.source, login.endpoint, list(filter(None, problems)))
+    problems = []
+    if not program.path:
+        problems.append(program.missing)
+    elif not version:
+        fix = f"Run `npm install -g {program.package}`."
+        problems.append(f"`{program.name} --version` gives no version in an empty home. {fix}")
+    if login.problem:
+        problems.append(login.problem)
+    return AgentState(runner, program.path, version, login.source, login.endpoint, problems)

@@ -10,7 +10,7 @@ from typing import cast
 from harness.effects.prices import Prices
 from harness.effects.sources import SourceFile, Sources
 from harness.errors import BadInput
-from harness.events import Event, ModelCalled, RunFinished, SourceRead, SourceStored, TrialStarted, Usage
+from harness.events import Event, ModelCalled, RunFinished, SourceRead, SourceStored, TrialStarted
 from harness.store.log import Log
 from harness.text.jsonio import digest
 from harness.transcripts.base import Format
@@ -110,7 +110,7 @@ def _grew(transcript: Transcript, earlier: TrialStarted) -> bool:
 
 
 def _events(log: Log, transcript: Transcript) -> Iterator[Event]:
-    requests: list[tuple[str | None, Usage]] = []
+    requests: list[ModelCalled] = []
     read, finished = SourceRead(format=transcript.format.name), None
     for event in transcript.format.read(transcript.file):
         if isinstance(event, SourceRead):
@@ -119,7 +119,7 @@ def _events(log: Log, transcript: Transcript) -> Iterator[Event]:
             finished = event
         else:
             if isinstance(event, ModelCalled):
-                requests.append((event.model, event.usage))
+                requests.append(event)
             yield event
     if finished is None:
         raise BadInput(f"the reader of `{read.format}` did not say how the run ended", fix="Update its package.")

@@ -33,6 +33,32 @@ def test_a_wrong_key_stops_the_plan(run, runner, model_server):
 
 
 @real
+@pytest.mark.parametrize(
+    ("runner", "refusal"),
+    [
+        ("claude-code", "prompt is too long: 250000 tokens > 200000 maximum"),
+        ("codex", "Your input exceeds the context window of this model."),
+    ],
+)
+def test_a_refusal_of_one_runs_request_does_not_stop_the_plan(run, runner, refusal, model_server):
+    model_server.script = [Step(refusal, status=400)]
+
+    done = run(*requests(2), runner=runner, jobs=1)
+
+    assert all(isinstance(result, Missing) for result in done.results)
+    assert done.job.agent_runs == 2
+
+
+@real
+def test_a_run_that_is_stopped_before_any_reply_has_no_count_of_tokens(run, model_server):
+    model_server.script = [Step("Done.", delay=30)]
+
+    trial = run(request(), runner="claude-code", timeout_s=2).first
+
+    assert (trial.status, trial.usage.total, trial.cost_usd) == ("timeout", None, None)
+
+
+@real
 @both
 def test_a_rate_limit_is_tried_again_and_then_an_error(run, runner, model_server, monkeypatch):
     monkeypatch.setenv("CLAUDE_CODE_MAX_RETRIES", "0")
@@ -63,7 +89,7 @@ def test_a_server_that_fails_to_start_is_an_error(run, runner, model_server):
 
     done = run(*requests(3, namespace="ops"), runner=runner, mcp_config=Path("mcp.json"), jobs=1)
 
-    assert all("store" in result.reason for result in done.results)
+    assert all("the MCP server `store` did not start" in result.reason for result in done.results)
     assert done.job.agent_runs == 1
 
 

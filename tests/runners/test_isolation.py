@@ -13,7 +13,7 @@ from harness.events import MemoryCalled, ModelCalled
 from tests.runners.plans import SKILL, both, request, shell, snapshot
 from tests.support.command import write_files
 from tests.support.logs import everything_stored
-from tests.support.model_server import API_KEY, call, codex_exec
+from tests.support.model_server import API_KEY, Step, call, codex_exec
 
 pytestmark = pytest.mark.usefixtures("real_agents")
 
@@ -141,6 +141,14 @@ def test_cost_comes_from_recorded_prices(run, runner, model_server, tmp_path, mo
     assert [made.usage.output_tokens for made in trial.run.all(ModelCalled)] == [20, 20]
     assert trial.cost_usd == dollars
     assert trial.run.finished.prices == (dollars and {model: {"input": 10, "output": 20}})
+
+
+def test_a_cache_write_that_is_kept_for_an_hour_costs_more(run, model_server):
+    model_server.script = [Step("Done.", cache_write_tokens=3_000, cache_write_1h_tokens=1_000)]
+
+    trial = run(request(), runner="claude-code", model="claude-haiku-4-5").first
+
+    assert trial.cost_usd == pytest.approx((100 * 1 + 20 * 5 + 2_000 * 1.25 + 1_000 * 2) / 1e6)
 
 
 def test_claudes_own_list_price_stands_in_for_one_that_we_lack(run, monkeypatch):

@@ -46,6 +46,7 @@ class Step:
     output_tokens: int = 20
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
+    cache_write_1h_tokens: int = 0
 
 
 def call(name, /, **arguments):

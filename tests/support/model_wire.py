@@ -22,6 +22,7 @@ def message(step, model, number):
             "output_tokens": step.output_tokens,
             "cache_read_input_tokens": step.cache_read_tokens,
             "cache_creation_input_tokens": step.cache_write_tokens,
+            "cache_creation": {"ephemeral_1h_input_tokens": step.cache_write_1h_tokens},
         },
     }
 

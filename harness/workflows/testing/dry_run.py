@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import fmean
 
 from harness.effects.prices import Prices
-from harness.events import RunFinished, Usage
+from harness.events import ModelCalled, RunFinished, Usage
 from harness.grading.regression import plan as regression
 from harness.grading.testing.plan import Plan
 from harness.judges.api import ALIASES
@@ -49,7 +49,7 @@ def cost_of_a_run(skill: str, db: Path, agent: AgentOptions) -> tuple[float | No
     model = agent.model
     if agent.runner == DEFAULT_RUNNER:
         model = ALIASES.get(model.lower(), model) if model else DEFAULT_MODEL
-    if (cost := Prices.load(agent.prices).cost([(model, _TYPICAL_RUN)]).usd) is None:
+    if (cost := Prices.load(agent.prices).cost([ModelCalled(model=model, usage=_TYPICAL_RUN)]).usd) is None:
         return None, f"there is no price for {model} (see --prices)" if model else "no --model is named"
     return cost, f"if each takes {_TYPICAL_RUN.total:,} mostly cached tokens of {model}, and without the judge"
 
