@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
-from harness.cli.agent_options import agent_options
+from harness.cli.agent_options import agent_options, finite
 from harness.cli.judge_options import judge_options
 from harness.cli.options import FOLDER, PATH, db_option, json_option, junit_option, markdown_option
-from harness.cli.output import finish, note
+from harness.cli.output import finish, note, note_files
 from harness.errors import BadInput
 from harness.judges.options import JudgeOptions
 from harness.runners.options import AgentOptions
@@ -43,6 +43,7 @@ def _confirm(question: str) -> bool | None:
 @click.option(
     "--max-minutes",
     type=click.FloatRange(0, 7 * 24 * 60, min_open=True),
+    callback=finite,
     default=30.0,
     show_default=True,
     help="Of active time. A run under way is stopped.",
@@ -53,10 +54,10 @@ def _confirm(question: str) -> bool | None:
 @agent_options()
 @judge_options
 @click.option("--out-dir", type=FOLDER, default=".skill-validator", show_default=True, help="Where results go.")
-@markdown_option
-@junit_option
-@json_option
 @db_option
+@json_option
+@junit_option
+@markdown_option
 def loop(
     agent: AgentOptions,
     judge: JudgeOptions,
@@ -76,5 +77,6 @@ def loop(
     options = LoopOptions(**given)
     if options.write_target and not (yes or _confirm(f"Let agents change and delete files in {options.target}?")):
         raise BadInput("--write-target was not confirmed", fix="Add --yes, or leave it out to work in a copy.")
-    graded, agent_runs = run_loop(options, agent, judge, note, lambda: _confirm("Two patches moved nothing. Go on?"))
-    finish([graded], as_json=as_json, junit=junit, markdown=markdown, extra={"agent_runs": agent_runs})
+    tested = run_loop(options, agent, judge, note, lambda: _confirm("Two patches moved nothing. Go on?"))
+    extra = {"agent_runs": tested.agent_runs, **note_files(tested.files)}
+    finish([tested.job], as_json=as_json, junit=junit, markdown=markdown, extra=extra)

@@ -27,6 +27,13 @@ def note(text: str) -> None:
     click.echo(printable(text), err=True)
 
 
+def note_files(files: Mapping[str, Path]) -> dict[str, str]:
+    """Say where each kind of file went, and give the same as JSON fields."""
+    for kind, path in files.items():
+        note(f"Wrote the {kind} to {path}")
+    return {kind: str(path) for kind, path in files.items()}
+
+
 def print_json(value: Any) -> None:
     sys.stdout.buffer.write(to_json(value, indent=True) + b"\n")
     sys.stdout.flush()

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from harness.grading.jobs import GradedJob
-from harness.grading.loop.model import Iteration, LoopGrade, LoopPlan, Output
+from harness.grading.loop.measure import score
+from harness.grading.loop.model import Iteration, LoopGrade, LoopPlan, Output, Unmet
 from harness.reports.document import (
     Block,
     Cell,
@@ -20,6 +21,7 @@ from harness.reports.document import (
     Tone,
 )
 from harness.reports.markdown import markdown
+from harness.reports.test import parts
 from harness.text.jsonio import to_json
 
 Job = GradedJob[LoopPlan, LoopGrade]
@@ -38,23 +40,28 @@ _USUAL_ADVICE = [_REVIEW, "Give the skill a smaller scope.", "Rewrite the skill,
 
 
 def _advice(grade: LoopGrade) -> list[str]:
-    return _ADVICE.get(grade.ending, _USUAL_ADVICE) if grade.verdict == "fail" else []
+    if grade.verdict != "fail":
+        return []
+    if grade.ending == "iteration_limit" and not grade.unmet:
+        return ["Give it more iterations (--max-iterations): the last one was green.", "Have a person review the diff."]
+    return _ADVICE.get(grade.ending, _USUAL_ADVICE)
 
 
 def _score_cell(job: Job, outputs: tuple[Output, ...], criterion: str) -> Span:
-    failed = [output for output in outputs if output.marks[criterion].verdict != "pass"]
-    score = "PASS" if not failed else "FAIL" if len(failed) == len(outputs) else "DEGRADED"
-    return Span(score, _TONES[score], job.evidence.run_id((failed or outputs)[0].place))
+    shown = next((output for output in outputs if not output.meets(criterion)), outputs[0])
+    text = score(outputs, criterion)
+    return Span(text, _TONES[text], job.evidence.run_id(shown.place))
 
 
 def _scores(job: Job) -> Table:
     columns = {str(iteration.number): iteration.outputs for iteration in job.grade.iterations}
-    columns |= {"held out": (job.grade.held_out,)} if job.grade.held_out else {}
+    if job.grade.held_out:
+        columns["Held out"] = (job.grade.held_out,)
     rows: list[list[Cell]] = [
         [criterion.id, *(_score_cell(job, outputs, criterion.id) for outputs in columns.values())]
         for criterion in job.plan.criteria
     ]
-    return Table(["criterion / iteration", *columns], rows)
+    return Table(["Criterion / iteration", *columns], rows)
 
 
 def _story(iteration: Iteration) -> Iterator[Block]:
@@ -68,19 +75,21 @@ def _story(iteration: Iteration) -> Iterator[Block]:
         yield from (Paragraph(f"Patch: {iteration.patch.reason}"), Code(iteration.patch.diff, "diff"))
 
 
-def _outcome(job: Job) -> Iterator[Block]:
+def _unmet(job: Job, unmet: Unmet) -> Span:
+    history = "passed earlier" if unmet.ever_passed else "never passed"
+    text = f"{unmet.criterion} ({unmet.description}) {history}"
+    if unmet.place is None:
+        return Span(f"{text}: {unmet.last_failure}")
+    return Span(
+        f"{text}. Last failure, on {unmet.input}: {unmet.last_failure}", run_id=job.evidence.run_id(unmet.place)
+    )
+
+
+def _ending(job: Job) -> Iterator[Block]:
     grade = job.grade
     if grade.unmet:
-        items = [
-            Span(
-                f"{unmet.criterion} ({unmet.description}) {'passed earlier' if unmet.ever_passed else 'never passed'}. "
-                f"Last failure{f', on {unmet.input}' if unmet.input else ''}: {unmet.last_failure}",
-                run_id=job.evidence.run_id(unmet.place) if unmet.place else None,
-            )
-            for unmet in grade.unmet
-        ]
-        yield from (Heading("Unmet criteria"), Items(items, numbered=True))
-    if grade.verdict != "error" or grade.diff:
+        yield from (Heading("Unmet criteria"), Items([_unmet(job, one) for one in grade.unmet], numbered=True))
+    if grade.verdict == "fail" or grade.diff:
         yield Heading("Diff from the original")
         yield Code(grade.diff, "diff") if grade.diff else Paragraph("None.")
     yield Paragraph(grade.applied or "Your SKILL.md is untouched.")
@@ -90,7 +99,8 @@ def _outcome(job: Job) -> Iterator[Block]:
 
 def document(job: Job) -> Document:
     grade, plan = job.grade, job.plan
-    blocks: list[Block] = [Paragraph(f"Inputs: {', '.join(plan.inputs)}. Held out: {plan.held_out or 'none'}.")]
+    inputs = f"Inputs: {', '.join(plan.inputs)}. Held out: {plan.held_out or 'none'}."
+    blocks: list[Block] = [parts.setting("loop", plan, job.evidence), Paragraph(inputs)]
     if grade.target_changes:
         told = "The agents changed the target:" if plan.write_target else "The target changed while the loop ran:"
         blocks += [Paragraph(Span(told, None if plan.write_target else "bad")), Items(grade.target_changes)]
@@ -99,7 +109,8 @@ def document(job: Job) -> Document:
     for iteration in grade.iterations:
         if story := list(_story(iteration)):
             blocks += [Heading(f"Iteration {iteration.number}"), *story]
-    return Document(f"{job.evidence.started.name}: {grade.reason}", [*blocks, *_outcome(job)], grade.verdict)
+    blocks += [*parts.warnings(grade.warnings), *_ending(job)]
+    return Document(f"{job.evidence.started.name}: {grade.reason}", blocks, grade.verdict)
 
 
 def _output_data(job: Job, output: Output) -> dict[str, Any]:
@@ -121,7 +132,8 @@ def data(job: Job) -> dict[str, Any]:
     grade = job.grade
     return {
         "skill": job.evidence.started.name,
-        **grade.model_dump(mode="json", include={"ending", "reason", "diff", "applied", "target_changes"}),
+        "agent": job.plan.conditions,
+        **grade.model_dump(mode="json", include={"ending", "reason", "diff", "applied", "target_changes", "warnings"}),
         "iterations": [_iteration_data(job, iteration) for iteration in grade.iterations],
         "held_out": _output_data(job, grade.held_out) if grade.held_out else None,
         "unmet": [unmet.model_dump(exclude={"place"}) for unmet in grade.unmet],
@@ -137,16 +149,14 @@ def outcomes(job: Job) -> list[Outcome]:
 
 
 def files(job: Job) -> dict[str, bytes]:
+    """The report first."""
     made = {
-        f"iteration-{iteration.number}.json": to_json(_iteration_data(job, iteration), indent=True) + b"\n"
-        for iteration in job.grade.iterations
+        "SUMMARY.md": markdown(document(job)).encode(),
+        "SKILL.diff": job.grade.diff.encode(),
+        "SKILL.final.md": job.grade.skill_text.encode(),
     }
-    texts = {
-        "SUMMARY.md": markdown(document(job)),
-        "SKILL.diff": job.grade.diff,
-        "SKILL.final.md": job.grade.skill_text,
-    }
-    made |= {name: text.encode() for name, text in texts.items()}
+    for iteration in job.grade.iterations:
+        made[f"iteration-{iteration.number}.json"] = to_json(_iteration_data(job, iteration), indent=True) + b"\n"
     return {f"{job.evidence.started.name}/{name}": content for name, content in made.items()}
 
 

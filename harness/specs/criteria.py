@@ -22,10 +22,11 @@ _OPEN_QUESTION = re.compile(
 _TASTE = re.compile(
     r"good|great|nice(ly)?|fine|ok(ay)?|better|best|well|quality|appropriate(ly)?|proper(ly)?|reasonabl[ey]|adequate"
     r"|useful|helpful|sensible|acceptable|satisfactory|excellent|decent|thorough|comprehensive|elegant|professional"
+    r"|readable|polished|insightful|engaging|compelling|friendly|beautiful|enough|feels?|sounds?"
 )
 _EMPTY = re.compile(
-    r"an?|the|it|its|is|are|be|of|and|or|to|very|high|overall|enough|should|must|do(es)?|has|have|job|as|expected"
-    r"|(work|look|feel|read|seem|produce|give|make|write|output|result|response|answer|review|skill|thing)s?"
+    r"an?|the|it|its|is|are|be|of|and|or|to|very|high|overall|should|must|do(es)?|has|have|job|as|expected"
+    r"|(work|look|read|seem|produce|give|make|write|output|result|response|answer|review|skill|thing)s?"
     r"|code|reply|everything|clean|clear|correct(ly)?|right|sense|written"
 )
 
@@ -47,7 +48,7 @@ def is_vague(description: str) -> bool:
     """Whether it asks for a rating or a matter of taste, and names next to nothing that could be looked for."""
     if _OPEN_QUESTION.match(description):
         return True
-    words = re.findall(r"well.formed|[^\W_]+", description.lower())
+    words = re.findall(r"well.formed|machine.readable|[^\W_]+", description.lower())
     concrete = [word for word in words if not _TASTE.fullmatch(word) and not _EMPTY.fullmatch(word)]
     pinned = re.search(r"[\d`\"]", description)
     return not concrete or (any(map(_TASTE.fullmatch, words)) and len(concrete) <= 2 and not pinned)

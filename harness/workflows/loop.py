@@ -1,10 +1,10 @@
 """`harness loop`: sets the loop up, and does for it the few things that touch the user's files."""
 
+import os
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,6 @@ from harness.engine.executor import Executor
 from harness.engine.job import Job
 from harness.errors import BadInput
 from harness.events import JobAttached
-from harness.grading.jobs import GradedJob
 from harness.grading.loop.job import GRADER
 from harness.grading.loop.model import LoopPlan
 from harness.judges.choose import describe, make_judge
@@ -26,8 +25,9 @@ from harness.specs.criteria import Criterion, parse_criteria
 from harness.specs.skill import SKILL_FILE
 from harness.store.log import Log
 from harness.text.files import read_text
-from harness.workflows.loop_inputs import choose_inputs
+from harness.workflows.loop_inputs import cautions, choose_inputs
 from harness.workflows.results import write_results
+from harness.workflows.testing.run import Tested
 
 
 @dataclass(frozen=True)
@@ -54,8 +54,8 @@ def run_loop(
     judging: JudgeOptions,
     say: Callable[[str], None],
     go_on: Callable[[], bool | None],
-) -> tuple[GradedJob[Any, Any], int]:
-    """The graded loop, and how many agent runs this call started. `go_on` asks the user; None if nobody is there."""
+) -> Tested:
+    """`go_on` asks the user, and gives None if nobody is there."""
     folder, root = skill_folder(options.skill), options.target.resolve()
     read_text(folder / SKILL_FILE)  # a patch is an edit to text, so anything else is refused here
     original = (folder / SKILL_FILE).read_bytes()
@@ -68,10 +68,8 @@ def run_loop(
     tripwire, target = Tripwire(root, is_ours), take_snapshot(root, skip=is_ours, keep_links=True)
     if not target.files:
         raise BadInput("is empty", source=options.target, fix="Name a repository with files for the skill to work on.")
-    named = partial(_in_target, root)
-    inputs, held_out = choose_inputs(
-        target, [*map(named, options.inputs)], options.held_out and named(options.held_out)
-    )
+    held_out = None if options.held_out is None else _in_target(root, options.held_out)
+    inputs, held_out = choose_inputs(target, [_in_target(root, given) for given in options.inputs], held_out)
     if judging.name == "none" and any(check.needs_judge for one in criteria for check in one.checks):
         raise BadInput("a criterion without assertions needs a judge", fix="Add assertions, or choose a --judge.")
 
@@ -91,14 +89,18 @@ def run_loop(
             max_iterations=options.max_iterations,
             max_minutes=options.max_minutes,
             write_target=options.write_target,
-            has_judge=judge is not None,
+            judged=judge is not None,
+            conditions=runs.conditions,
+            notes=tuple(cautions(target, inputs, held_out)),
         )
-        conditions = [runs.conditions, judge and [judge.name, judge.model]]
+        conditions = judge and [judge.name, judge.model]
         job = Job.open(log, GRADER, plan, name=skill.name, snapshots=[skill, target], conditions=conditions)
         job.max_cost = agent.max_cost
         job.deadline = time.monotonic() + options.max_minutes * 60 - _active_seconds(job)
-        say(f"Agent: {runs.description}. {describe(judge)}.")
-        say(_announcement(plan, resumed=job.resumed))
+        said = [describe(judge), f"Agent: {runs.description}", f"{skill.name}: {_planned_runs(plan)}"]
+        say("\n".join([*said, *(f"Warning: {note}" for note in plan.notes)]))
+        if job.resumed:
+            say(f"Resuming job {job.id}.")
         observers: dict[str, Callable[[Any], Any]] = {
             "go-on": lambda _: go_on(),
             "target": lambda _: tripwire.changes(),
@@ -107,14 +109,20 @@ def run_loop(
         graded = carry_out(job, Sources(runs, judge, observers))
         for stale in (options.out_dir / skill.name).glob("iteration-*.json"):
             stale.unlink()
-        write_results(graded, options.out_dir)
-        say(f"Wrote the iterations, SUMMARY.md and the diff to {options.out_dir / skill.name}")
-        return graded, job.agent_runs
+        report, *_ = write_results(graded, options.out_dir)
+        return Tested(graded, job.agent_runs, job.spent, {"report": report})
+
+
+def _exists(path: str | Path) -> bool:
+    return os.path.exists(path)  # noqa: PTH110 (`Path.exists` raises for words too long to be a name)
 
 
 def _read_criteria(given: Sequence[str]) -> tuple[tuple[Criterion, ...], list[Path]]:
-    if len(given) == 1 and (":" not in given[0] or (len(given[0]) < 256 and Path(given[0]).is_file())):
+    names_a_file = any(map(_exists, given))
+    if len(given) == 1 and (names_a_file or ":" not in given[0]):
         return parse_criteria(read_text(Path(given[0])), given[0]), [Path(given[0])]
+    if names_a_file:
+        raise BadInput("a file of criteria can't be combined with another --criteria", fix="Put them all in one file.")
     return parse_criteria("\n".join(given), "--criteria"), []
 
 
@@ -129,11 +137,8 @@ def _in_target(root: Path, given: str) -> str:
     if not given.strip():
         raise BadInput("an input is empty", fix="Give a path in the target, or a request in words.")
     for path in (root / given, Path(given).absolute()):
-        try:
-            if path.exists() and (found := path.parent.resolve() / path.name).is_relative_to(root):
-                return found.relative_to(root).as_posix()
-        except OSError:  # words too long to be a path
-            break
+        if _exists(path) and (found := path.parent.resolve() / path.name).is_relative_to(root):
+            return found.relative_to(root).as_posix()
     return given
 
 
@@ -143,12 +148,11 @@ def _template(prompt: str | None, skill: str) -> str:
     return prompt if "{input}" in prompt else f"{prompt}\n\n{{input}}"
 
 
-def _announcement(plan: LoopPlan, *, resumed: bool) -> str:
-    most = (plan.max_iterations + 1) * len(plan.inputs) + bool(plan.held_out)
-    held_out = plan.held_out or "nothing, so a patch that only fits the inputs can't be caught (see --held-out)"
+def _planned_runs(plan: LoopPlan) -> str:
+    most = (plan.max_iterations + 1) * len(plan.inputs) + (1 if plan.held_out else 0)
     return (
-        f"{'Resuming' if resumed else 'Starting'} on {', '.join(plan.inputs)}. Held out: {held_out}.\n"
-        f"At most {most} runs, retries aside, and {plan.max_minutes:g} minutes."
+        f"at most {most} runs, retries aside, and {plan.max_minutes:g} minutes\n"
+        f"Inputs: {', '.join(plan.inputs)}. Held out: {plan.held_out or 'none'}."
     )
 
 
@@ -160,7 +164,8 @@ def _active_seconds(job: Job) -> float:
     total, previous = 0.0, None
     for ts, arrival in sorted(moments, key=lambda moment: (moment[0], not moment[1])):
         now = datetime.fromisoformat(ts)
-        total += 0 if arrival or previous is None else (now - previous).total_seconds()
+        if previous and not arrival:
+            total += (now - previous).total_seconds()
         previous = now
     return total
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
 from harness.errors import BadInput
@@ -15,6 +15,7 @@ _BOILERPLATE = re.compile(
     r"|[.-]lock\b|\.min\.",
     re.IGNORECASE,
 )
+_PATH = re.compile(r"[^\s:]*(/[^\s:]*|\.[a-z]\w*)", re.IGNORECASE)
 _PROSE_OR_DATA = {"", ".md", ".txt", ".rst", ".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".csv", ".xml", ".svg"}
 
 
@@ -24,17 +25,24 @@ def choose_inputs(target: Snapshot, given: Sequence[str], held_out: str | None) 
         raise BadInput(f"`{held_out}` is both an input and held out", fix="Hold out one that is no --input.")
     spare = [path for path in _varied(target) if path not in inputs and path != held_out]
     if not inputs:
-        keep_one = held_out is None and len(spare) > 1
-        inputs = spare[: min(CHOSEN, len(spare) - keep_one)]
+        inputs = (spare[:-1] if held_out is None and len(spare) > 1 else spare)[:CHOSEN]
         if not inputs:
             raise BadInput("has no text file to take as an input", source=target.name, fix="Name some with --input.")
-    if held_out is None and len(inputs) > 1 and not any(path in target.files for path in inputs):
-        held_out = inputs.pop()  # requests in words: no file of the target is like them
     if held_out is None:
         suffixes = {PurePosixPath(path).suffix for path in inputs}
         alike = sorted((p for p in spare if p not in inputs), key=lambda p: PurePosixPath(p).suffix not in suffixes)
         held_out = next(iter(alike), None)
     return tuple(inputs), held_out
+
+
+def cautions(target: Snapshot, inputs: Sequence[str], held_out: str | None) -> Iterator[str]:
+    """What to say before anything is spent."""
+    for given in [*inputs, held_out] if held_out else inputs:
+        is_there = given in target.files or any(path.startswith(f"{given}/") for path in target.files)
+        if _PATH.fullmatch(given) and not is_there:
+            yield f"`{given}` looks like a path, but the agent's copy of the target has no such file."
+    if held_out is None:
+        yield "No input is left to hold out, so a patch that only fits the inputs can't be caught. See --held-out."
 
 
 def _varied(target: Snapshot) -> list[str]:

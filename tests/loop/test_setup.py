@@ -52,6 +52,9 @@ def test_a_vague_criterion_is_refused_before_any_run(scene, description):
         ("Why it failed comes first", False),
         ("Why did it fail?", True),
         ("Output is well-formed XML", False),
+        ("Output is machine-readable", False),
+        ("The code is clean and readable", True),
+        ("It sounds natural", True),
     ],
 )
 def test_a_word_that_only_looks_like_a_question_or_a_taste_is_not_vague(description, vague):
@@ -88,10 +91,19 @@ def test_inputs_are_chosen_across_languages_and_folders(scene):
     assert "Held out: src/" in result.err
 
 
-def test_of_requests_in_words_the_last_is_held_out(scene):
+def test_a_skill_is_not_valid_until_it_passes_every_input_that_was_given(scene):
+    scene.skill("SAY SUMMARY", "ON checkout SAY ADVICE")
+    result = scene.run("--max-iterations", "0", code=1, inputs=["why is checkout slow", "what leaks"])
+    assert result["iterations"][0]["scores"] == {"summary": "PASS", "advice": "DEGRADED"}
+
+
+def test_a_path_that_the_agent_will_not_find_gets_a_warning(scene):
     scene.skill("SAY SUMMARY ADVICE")
-    result = scene.harness(
-        *scene.arguments(inputs=["why is checkout slow", "why do refunds fail", "what leaks"]), code=0
-    )
-    assert "Held out: what leaks." in result.err
-    assert sorted(scene.runs) == ["fail", "slow"]
+    result = scene.run(code=0, inputs=["src/alhpa.py", "build/junk.txt", "src/", "src/beta.py", "what leaks"])
+    assert [warning.split("`")[1] for warning in result["warnings"]] == ["src/alhpa.py", "build/junk.txt"]
+
+
+def test_options_that_make_no_sense_are_bad_input(scene):
+    assert "not a finite number" in refused(scene, "--max-minutes", "nan")
+    assert "an input is empty" in refused(scene, "--held-out", "")
+    assert "Put them all in one file" in refused(scene, "--criteria", "title: Starts with a title")

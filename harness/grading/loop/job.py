@@ -6,10 +6,11 @@ from typing import Any, NoReturn
 from harness.events import Verdict
 from harness.grading.evidence import Evidence, Missing
 from harness.grading.jobs import Grader
-from harness.grading.loop.measure import measure, scores
+from harness.grading.loop.measure import measure, score
 from harness.grading.loop.model import Diagnosis, Iteration, LoopEnded, LoopGrade, LoopPlan, Output, Patch, Unmet
 from harness.grading.loop.patches import Refusal, apply_edits, check_patch, diff, text_of, with_text
 from harness.grading.loop.roles import Roles
+from harness.grading.testing.job import denial_warnings
 from harness.snapshot import Snapshot
 from harness.specs.skill import SKILL_FILE
 
@@ -50,15 +51,16 @@ class _Loop:
             if self.strikes == STRIKES:
                 self._ask_to_go_on(number)
             if number == self.plan.max_iterations:
-                once = ", after one green iteration of the two that a pass takes" * bool(self.greens)
-                raise LoopEnded("iteration_limit", f"the limit of {number} iterations is reached{once}")
+                once = ", after one green iteration of the two that a pass takes" if self.greens else ""
+                raise LoopEnded("iteration_limit", f"the iteration limit ({number}) is reached{once}")
             if now.failing:
                 self._mend(number, now, before)
 
     def _measure(self, number: int) -> Iteration:
         """Run the skill, keep or take back the patch before, and return the measurement that stands."""
         outputs = measure(self.plan, self.evidence, f"iteration-{number}", self.skill, self.plan.inputs)
-        now, before = Iteration(number=number, outputs=tuple(outputs), scores=scores(outputs)), self.standing
+        scores = {criterion.id: score(outputs, criterion.id) for criterion in self.plan.criteria}
+        now, before = Iteration(number=number, outputs=tuple(outputs), scores=scores), self.standing
         self.iterations.append(now)
         if self.on_trial and before:
             (earlier, criterion, patch), self.on_trial = self.on_trial, None
@@ -88,21 +90,21 @@ class _Loop:
         if self.plan.held_out is None:
             raise LoopEnded("fixed", "two green iterations in a row; there was no input to hold out")
         [self.held_out] = measure(self.plan, self.evidence, "held-out", self.skill, [self.plan.held_out])
-        if all(mark.verdict == "pass" for mark in self.held_out.marks.values()):
+        if self.held_out.passed:
             raise LoopEnded("fixed", "two green iterations in a row, and the held-out input passes")
         raise LoopEnded("held_out_failed", "the skill fits the inputs that the patcher saw, and fails the held-out one")
 
     def _ask_to_go_on(self, number: int) -> None:
         answer = self._observe(f"iteration-{number}/go-on", "go-on") if number < self.plan.max_iterations else False
         if not answer:
-            why = ", and there is no terminal to ask whether to go on" * (answer is None)
+            why = ", and there is no terminal to ask whether to go on" if answer is None else ""
             raise LoopEnded("stalled", f"{STRIKES} patches in a row moved nothing{why}")
         self.strikes = 0
 
     def _mend(self, number: int, now: Iteration, before: Iteration | None) -> None:
         """Patch the first failure that has not been given up."""
         roles, step = Roles(self.plan, self.evidence, text_of(self.skill), now), f"iteration-{number}"
-        failed_inputs = sum(any(m.verdict != "pass" for m in output.marks.values()) for output in now.outputs)
+        failed_inputs = sum(not output.passed for output in now.outputs)
         for criterion in (name for name in now.failing if name not in self.given_up):
             shared = roles.coordinate(f"{step}/coordinator") if failed_inputs > 1 else None
             narrowed = None
@@ -149,11 +151,13 @@ class _Loop:
 
     def unmet(self) -> list[Unmet]:
         """The criteria that the skill, as it was last measured, doesn't meet."""
-        last = [self.held_out] if self.held_out else self.standing.outputs if self.standing else []
+        last = self.standing.outputs if self.standing else ()
+        if self.held_out:
+            last = (self.held_out,)
         found = []
         for criterion in self.plan.criteria:
             name = criterion.id
-            failed = next((output for output in last if output.marks[name].verdict != "pass"), None)
+            failed = next((output for output in last if not output.meets(name)), None)
             if failed or not last:
                 found.append(
                     Unmet(
@@ -172,6 +176,7 @@ class _Loop:
         change = diff(text_of(self.evidence.snapshot(self.plan.skill)), text_of(self.skill))
         target_changes = self._observe("target", "target") or ()
         content = self.skill.files[SKILL_FILE].content.decode(errors="replace")
+        denied = (tool for iteration in self.iterations for output in iteration.outputs for tool in output.denied)
         return LoopGrade(
             verdict=verdict,
             ending=ended.ending,
@@ -183,6 +188,7 @@ class _Loop:
             diff=change,
             applied=self._observe("apply", "apply", content) if verdict == "pass" and change else None,
             target_changes=target_changes,
+            warnings=(*self.plan.notes, *denial_warnings(denied)),
         )
 
 

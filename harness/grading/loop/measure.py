@@ -7,6 +7,7 @@ from harness.grading.checks import run_checks
 from harness.grading.evidence import Evidence, Missing
 from harness.grading.loop.model import LoopEnded, LoopPlan, Mark, Output, Score
 from harness.grading.requests import TrialRequest
+from harness.grading.testing.runs import denied_tools, ran_out
 from harness.grading.trial import Trial
 from harness.grading.verdicts import worst
 from harness.snapshot import Snapshot
@@ -42,7 +43,9 @@ def measure(plan: LoopPlan, evidence: Evidence, step: str, skill: Snapshot, inpu
     def mark(index: int, suffix: str = "") -> Output:
         place, trial = trials[index]
         marks = _marks(plan, evidence, place + suffix, trial, prompts[index], skill.name)
-        return Output(input=inputs[index], place=place, reply=trial.final_output, marks=marks)
+        return Output(
+            input=inputs[index], place=place, reply=trial.final_output, marks=marks, denied=denied_tools(trial)
+        )
 
     outputs = [mark(index) for index in range(len(inputs))]
     end_if_exhausted(evidence)
@@ -54,20 +57,17 @@ def measure(plan: LoopPlan, evidence: Evidence, step: str, skill: Snapshot, inpu
 
 
 def _error(output: Output) -> str | None:
-    errors = ((name, mark) for name, mark in output.marks.items() if mark.verdict == "error")
-    return next((f"`{name}` can't be decided on `{output.input}`: {mark.reason}" for name, mark in errors), None)
+    for name, mark in output.marks.items():
+        if mark.verdict == "error":
+            return f"`{name}` can't be decided on `{output.input}`: {mark.reason}"
+    return None
 
 
 def _marks(plan: LoopPlan, evidence: Evidence, place: str, trial: Trial, prompt: str, skill: str) -> dict[str, Mark]:
     if trial.stopped:
-        stopped = Mark(
-            verdict="fail", reason=f"the agent ran out of {'time' if trial.status == 'timeout' else 'turns'}"
-        )
-        return {criterion.id: stopped for criterion in plan.criteria}
+        return {criterion.id: Mark(verdict="fail", reason=ran_out(trial)) for criterion in plan.criteria}
     checks = [check for criterion in plan.criteria for check in criterion.checks]
-    results = iter(
-        run_checks(checks, trial, evidence, place, prompt=prompt, skill_name=skill, has_judge=plan.has_judge)
-    )
+    results = iter(run_checks(checks, trial, evidence, place, prompt=prompt, skill_name=skill, has_judge=plan.judged))
     marks = {}
     for criterion in plan.criteria:
         own = list(zip(criterion.checks, islice(results, len(criterion.checks)), strict=True))
@@ -78,6 +78,8 @@ def _marks(plan: LoopPlan, evidence: Evidence, place: str, trial: Trial, prompt:
     return marks
 
 
-def scores(outputs: Sequence[Output]) -> dict[str, Score]:
-    passed = {name: [output.marks[name].verdict == "pass" for output in outputs] for name in outputs[0].marks}
-    return {name: "PASS" if all(each) else "DEGRADED" if any(each) else "FAIL" for name, each in passed.items()}
+def score(outputs: Sequence[Output], criterion: str) -> Score:
+    met = [output.meets(criterion) for output in outputs]
+    if all(met):
+        return "PASS"
+    return "DEGRADED" if any(met) else "FAIL"

@@ -1,4 +1,4 @@
-"""A loop's plan and its grade."""
+"""A loop's plan and its grade. Jobs hold these models, so they are a released format."""
 
 from typing import Any, Literal
 
@@ -27,7 +27,10 @@ class LoopPlan(Frozen):
     """After iteration 0."""
     max_minutes: float
     write_target: bool = False
-    has_judge: bool = True
+    judged: bool
+    conditions: dict[str, Any]
+    """The agent, as it was when the runs were made."""
+    notes: tuple[str, ...] = ()
 
 
 class Mark(Frozen):
@@ -42,6 +45,15 @@ class Output(Frozen):
     place: str
     reply: str | None
     marks: dict[str, Mark]
+    denied: tuple[str, ...] = ()
+    """The tools of which a call lacked permission."""
+
+    def meets(self, criterion: str) -> bool:
+        return self.marks[criterion].verdict == "pass"
+
+    @property
+    def passed(self) -> bool:
+        return all(map(self.meets, self.marks))
 
 
 class Diagnosis(Frozen):
@@ -74,7 +86,7 @@ class Iteration(Frozen):
         return [name for name, score in self.scores.items() if score != "PASS"]
 
     def passes(self, criterion: str) -> int:
-        return sum(output.marks[criterion].verdict == "pass" for output in self.outputs)
+        return sum(output.meets(criterion) for output in self.outputs)
 
 
 class Unmet(Frozen):
@@ -98,6 +110,7 @@ class LoopGrade(Grade):
     applied: str | None
     """What became of the user's own SKILL.md, where there was something to write to it."""
     target_changes: tuple[str, ...]
+    warnings: tuple[str, ...]
 
     def summary(self) -> dict[str, Any]:
         return {"ending": self.ending, "iterations": len(self.iterations), "unmet": len(self.unmet)}

@@ -88,13 +88,14 @@ class Roles:
             end_if_exhausted(self.evidence)
             if not isinstance(answer, Missing):
                 return answer
-        raise LoopEnded("error", f"the {role} gave no usable answer: {answer.reason}")
+            problem = answer.reason
+        raise LoopEnded("error", f"the {role} gave no usable answer: {problem}")
 
     def _failure(self, criteria: Sequence[str]) -> list[str]:
         files = self.evidence.snapshot(self.plan.target).files
         parts = [self._shown("repository-guide", files[name].text) for name in _GUIDES if name in files]
         for output in self.seen.outputs:
-            if failed := [name for name in criteria if output.marks[name].verdict != "pass"]:
+            if failed := [name for name in criteria if not output.meets(name)]:
                 parts += self._run(output, failed, files[output.input].text if output.input in files else None)
         return parts
 
