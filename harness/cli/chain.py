@@ -9,7 +9,7 @@ from harness.cli.agent_options import agent_options
 from harness.cli.gate_options import gate_options
 from harness.cli.judge_options import judge_options
 from harness.cli.options import FILE, PATH, db_option, json_option, junit_option, markdown_option, out_dir_option
-from harness.cli.output import finish, note, nothing_changed, print_document, print_json
+from harness.cli.output import finish, note, note_files, nothing_changed, print_document, print_json
 from harness.judges.options import JudgeOptions
 from harness.runners.options import AgentOptions
 from harness.workflows.testing.options import REPLAY, Options
@@ -86,8 +86,7 @@ def chain(
                 print_document(planned.document(plan, folders, cost))
         return
     tested = run_chains(subjects, options, agent, judge, note)
-    files = [{kind: str(path) for kind, path in one.files.items()} for one in tested]
-    note("\n".join(f"Wrote the {kind} to {path}" for written in files for kind, path in written.items()))
+    files = [note_files(one.files) for one in tested]
     jobs = [one.job for one in tested]
     cases = [{"chain": j.plan.chain.name, "id": case.id, "status": case.status} for j in jobs for case in j.grade.cases]
     extra = {"agent_runs": sum(one.agent_runs for one in tested), **({"cases": cases} if as_list else files[0])}

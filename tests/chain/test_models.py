@@ -73,7 +73,7 @@ def test_the_judge_decides_sentences_and_what_code_cannot(harness, model_server,
     assert {name for name, verdict in verdicts(judged(harness, 1)).items() if verdict == "fail"} == failing
 
 
-@pytest.mark.parametrize(("failing", "code"), [((), 0), (("stops",), 1)])
+@pytest.mark.parametrize(("failing", "code"), [((), 0), (("stops",), 1), (("call for the chain to stop",), 1)])
 def test_the_judge_says_whether_a_halt_is_the_expected_behaviour(harness, model_server, failing, code):
     model_server.script = judging(*failing)
     write_skills(draft=DRAFT, review="true")
@@ -84,6 +84,14 @@ def test_the_judge_says_whether_a_halt_is_the_expected_behaviour(harness, model_
     assert first_run(judged(harness, code))["halted_at"] == "review"
     [request] = model_server.requests
     assert "# Draft" in request.text and "review failed" in request.text and "The chain stopped here" in request.text
+
+
+def test_an_expected_behaviour_does_not_excuse_a_step_that_fails_the_cases_own_check(harness, model_server):
+    model_server.script = judging("typos")
+    write_skills(draft=DRAFT, review=REVIEW)
+    case = {"input": "Tea", "steps": {"review": ["It has no typos"]}, "expected_behavior": "The tone is kept"}
+    write_chain(STEPS, case)
+    assert derived(judged(harness, 1))["happy-path"]["reason"].startswith("stopped at step 2 (review)")
 
 
 def test_a_sentence_with_no_judge_is_an_error_and_its_run_is_kept(harness, model_server):

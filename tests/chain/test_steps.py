@@ -202,6 +202,7 @@ def test_the_result_file_is_what_json_prints(harness):
     write_skills(draft=DRAFT, review=REVIEW)
     write_chain()
     result = run(harness, code=0)
-    saved = json.loads(Path(result.pop("report")).with_suffix(".json").read_text())
+    saved = json.loads(Path(result.pop("details")).read_text())
+    assert Path(result.pop("report")).read_text().startswith("# ")
     assert saved | {"agent_runs": 3} == result
     assert "1 of 1 case passed" in harness("chain", "post.yaml", *agent(), code=0).out

@@ -43,26 +43,30 @@ def shape(step: Step, trial: Trial) -> Iterator[CheckResult]:
     yield _result("there is an output", None if reply or paths else "the reply is empty, and no file was made")
     if step.output_type in ("markdown", "text"):
         is_in_file = any(path.endswith(f".{TEXT_TYPES[step.output_type]}") for path in paths)
-        other = "JSON" if _json_strings(reply) is not None else None if format_problem(reply, "html") else "HTML"
-        yield _result(f"the output is {step.output_type}", None if is_in_file or not other else f"it is {other}")
+        yield _result(f"the output is {step.output_type}", None if is_in_file else _other_format(reply))
     if step.output_type in LINK_TYPES:
         has_image = step.output_type == "image_url" and any(path.endswith(_IMAGES) for path in paths)
-        text = "the reply has a URL" + ", or an image was made" * (step.output_type == "image_url")
+        text = "the reply has a URL, or an image was made" if step.output_type == "image_url" else "the reply has a URL"
         yield _result(text, None if has_image or _URL.search(reply) else "there is none")
+
+
+def _other_format(reply: str) -> str | None:
+    if _json_strings(reply) is not None:
+        return "it is JSON"
+    return None if format_problem(reply, "html") else "it is HTML"
 
 
 def carried_over(step: Step, trial: Trial, language: str | None) -> Iterator[CheckResult]:
     """What a later step can work without, so that it stops no chain: every file, and the human language."""
     if lost := [f"{path}, as {why}" for path, why in _made(trial).omitted.items() if not _TOOLING.search(path)]:
         yield _result("every file is handed on", f"left behind: {lost[0]}")
-    if language in (None, ANY_LANGUAGE) or step.output_type in (*LINK_TYPES, *FILE_TYPES):
+    if language is None or language == ANY_LANGUAGE or step.output_type in (*LINK_TYPES, *FILE_TYPES):
         return
     endings = tuple(f".{ending}" for ending in TEXT_TYPES.values())
     texts = [trial.final_output or "", *(f.text for path, f in _made(trial).files.items() if path.endswith(endings))]
-    if language and (found := language_of("\n".join(map(_prose, texts)))):
-        yield _result(
-            f"the output keeps to {language}", None if is_same_language(language, found) else f"it is in {found}"
-        )
+    if found := language_of("\n".join(map(_prose, texts))):
+        problem = None if is_same_language(language, found) else f"it is in {found}"
+        yield _result(f"the output keeps to {language}", problem)
 
 
 def _json_strings(text: str) -> list[str] | None:

@@ -19,9 +19,11 @@ from harness.specs.chain.model import Step
 
 _NOTHING_LOST = "No step loses a fact or a part of its input that the request still needs."
 _STILL_USEFUL = "Although a step gave no output, the chain's result is of use to the person who asked."
+_HALT_EXPECTED = "The other expectations call for the chain to stop where it did, or expressly allow that."
 _SAID = {
     "pass": "passed",
     "fail": "failed",
+    "error": "broke down",
     "injected": "failed",
     "not_reached": "was not run",
     "skipped": "was skipped",
@@ -45,7 +47,8 @@ def _test(walker: Walker, test: Derived, happy: Course) -> TestResult:
     if test.kind == "boundary":
         return _boundaries(walker, test, happy)
     if test.step is None:
-        return _ending(walker, test, happy, [*walker.case.checks, *_where_judged(walker, _NOTHING_LOST, happy)])
+        sentence = _HALT_EXPECTED if happy.halt else _NOTHING_LOST
+        return _ending(walker, test, happy, [*walker.case.checks, *_where_judged(walker, sentence)])
     goes_on = walker.case.goes_on_without(test.step)
     if happy.halt and (goes_on or test.step.id not in happy.outputs):
         return _untried(test, f"the happy path stopped at {happy.halt.id}")
@@ -53,13 +56,13 @@ def _test(walker: Walker, test: Derived, happy: Course) -> TestResult:
     if goes_on:
         # The case's sentences describe the whole chain, so they may well ask for what the missing step would give.
         by_code = [check for check in walker.case.checks if not check.needs_judge]
-        return _ending(walker, test, course, [*by_code, *_where_judged(walker, _STILL_USEFUL, course)])
+        return _ending(walker, test, course, [*by_code, *_where_judged(walker, _STILL_USEFUL)])
     return _resumed(walker, test, test.step, course)
 
 
 def _resumed(walker: Walker, test: Derived, step: Step, course: Course) -> TestResult:
     resumed, halts = walker.resume(step, course, test), walker.case.policy(step) == "halt"
-    how = "is resumed from the recorded outputs" if halts else "is tried again"
+    how = "stops the chain, which then resumes there" if halts else "is tried again"
     return TestResult(
         id=test.id,
         kind=test.kind,
@@ -83,13 +86,13 @@ def _named(walker: Walker, step: StepResult) -> str:
     return f"step {[one.id for one in walker.plan.chain.steps].index(step.id) + 1} ({step.id})"
 
 
-def _where_judged(walker: Walker, sentence: str, course: Course) -> list[Check]:
-    return [make_check("judge", value=sentence)] if walker.plan.judged and not course.halt else []
+def _where_judged(walker: Walker, sentence: str) -> list[Check]:
+    return [make_check("judge", value=sentence)] if walker.plan.judged else []
 
 
 def _boundaries(walker: Walker, test: Derived, happy: Course) -> TestResult:
     """Of each output that was handed on, and of the one that stopped the chain unless a halt may be right."""
-    crossing = [s for s in happy.steps if s.status == "pass" or (s is happy.halt and not walker.case.may_halt)]
+    crossing = [s for s in happy.steps if s.status == "pass" or (s is happy.halt and not walker.case.may_halt_at(s.id))]
     checks = [
         check.model_copy(update={"text": f"{_named(walker, step)}: {check.text}"})
         for step in crossing
@@ -107,7 +110,7 @@ def _ending(walker: Walker, test: Derived, course: Course, checks: Sequence[Chec
     halt, results = course.halt, []
     run_id = walker.evidence.run_id(halt.place or "") if halt else None
     verdict: CheckVerdict
-    if halt and not (walker.case.may_halt and halt.status == "fail" and test.kind == "happy"):
+    if halt and not (walker.case.may_halt_at(halt.id) and halt.status == "fail" and test.kind == "happy"):
         verdict, reason = _verdict(halt), f"stopped at {_named(walker, halt)}: {halt.reason}"
     elif not halt and not course.outputs:
         verdict = "error" if any(step.status == "error" for step in course.steps) else "fail"
@@ -116,13 +119,14 @@ def _ending(walker: Walker, test: Derived, course: Course, checks: Sequence[Chec
         with walker.waiting():
             results = _final_checks(walker, f"{walker.place}/{test.id}/final", course, checks)
         verdict, reason, _ = outcome(results) if results else ("pass", "", None)
-        run_id = result.trial.id if (result := _result_of(walker, course)) else run_id
+        if result := _result_of(walker, course):
+            run_id = result.trial.id
     return TestResult(
         id=test.id,
         kind=test.kind,
         verdict=verdict,
         reason=reason,
-        halted_at=halt and halt.id,
+        halted_at=halt.id if halt else None,
         steps=tuple(course.steps),
         checks=tuple(results),
         run_id=run_id,
@@ -155,10 +159,14 @@ def _final_checks(walker: Walker, place: str, course: Course, checks: Sequence[C
 def _material(walker: Walker, course: Course) -> list[str]:
     parts = [f"A chain of skills, each run by an agent, was asked:\n{quoted('request', walker.case.prompt)}"]
     for number, (step, result) in enumerate(zip(walker.plan.chain.steps, course.steps, strict=True), 1):
-        facts = [f"{step.id}{', which is optional,' * step.optional} {_SAID.get(result.status, 'broke down')}."]
-        facts += [f"It was tried {len(result.attempts)} times."] * (len(result.attempts) > 1)
-        facts += [result.reason] * (result.status == "fail")
-        facts += ["The chain stopped here, told the user so, and kept the earlier outputs."] * (result is course.halt)
+        name = f"{step.id}, which is optional," if step.optional else step.id
+        facts = [f"{name} {_SAID[result.status]}."]
+        if len(result.attempts) > 1:
+            facts.append(f"It was tried {len(result.attempts)} times.")
+        if result.status == "fail":
+            facts.append(result.reason)
+        if result is course.halt:
+            facts.append("The chain stopped here, told the user so, and kept the earlier outputs.")
         parts.append(f"Step {number}:\n{quoted('step', ' '.join(facts))}")
         if trial := walker.evidence.filled(result.place or ""):
             parts.append(trial_material(trial))

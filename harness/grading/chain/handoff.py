@@ -55,7 +55,7 @@ def step_request(
     shown = set()
     for name, output in given.items():
         if output.step.id not in shown:
-            made = f' files="{shortened(" ".join(output.made), 1000)}"' * bool(output.made)
+            made = f' files="{shortened(" ".join(output.made), 1000)}"' if output.made else ""
             parts.append(f'<input path="{paths[name]}"{made}>\n{shortened(output.reply, REPLY_CHARS)}\n</input>')
             shown.add(output.step.id)
     return TrialRequest(

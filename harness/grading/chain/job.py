@@ -96,14 +96,13 @@ def _compared(
 
 
 def _dropped(arm: Mapping[str, list[ChainRun]]) -> list[str]:
-    said = (
-        f"Case {case_id} went on without {step.id}, which {'failed' if step.status == 'fail' else 'ended in error'}: "
-        + step.reason
-        for case_id, runs in arm.items()
-        for run in runs
-        for step in run.tests[0].steps
-        if step.status in ("fail", "error") and step.id != run.tests[0].halted_at
-    )
+    said = []
+    for case_id, runs in arm.items():
+        for run in runs:
+            for step in run.happy.steps:
+                if step.status in ("fail", "error") and step.id != run.happy.halted_at:
+                    how = "failed" if step.status == "fail" else "ended in error"
+                    said.append(f"Case {case_id} went on without {step.id}, which {how}: {step.reason}")
     return [*dict.fromkeys(said)]
 
 

@@ -58,13 +58,16 @@ class Plan(Frozen):
 
     def most_agent_runs(self, case: ChainCase) -> int:
         """In one run of a case, were every retry needed."""
-        steps = self.chain.steps
-        attempts = [case.attempts(step) for step in steps]
-        again = (
-            0 if step.optional else sum(attempts[at + 1 :]) if case.goes_on_without(step) else attempts[at] * (at > 0)
-            for at, step in enumerate(steps)
-        )
-        return sum(attempts) + case.injects * sum(again)
+        attempts = [case.attempts(step) for step in self.chain.steps]
+        total = sum(attempts)
+        for at, step in enumerate(self.chain.steps if case.injects else ()):
+            if step.optional:
+                continue  # no other step is given anything else without it
+            if case.goes_on_without(step):
+                total += sum(attempts[at + 1 :])
+            elif at > 0:
+                total += attempts[at]
+        return total
 
     @property
     def agent_runs(self) -> int:

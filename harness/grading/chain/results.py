@@ -48,6 +48,10 @@ class ChainRun(Frozen):
     """The happy path first."""
 
     @property
+    def happy(self) -> TestResult:
+        return self.tests[0]
+
+    @property
     def attempts(self) -> list[RunResult]:
         """Each agent run once, however many tests rest on it."""
         return [*{one.place: one for test in self.tests for step in test.steps for one in step.attempts}.values()]

@@ -102,10 +102,9 @@ class Walker:
     def _attempts(self, step: Step, request: TrialRequest) -> StepResult:
         runs: list[RunResult] = []
         for number in range(self.case.attempts(step)):
+            place = f"{request.place}/retry-{number}" if number else request.place
             with self.waiting():
-                run, fit = self._attempt(
-                    step, replace(request, place=request.place + f"/retry-{number}" * bool(number))
-                )
+                run, fit = self._attempt(step, replace(request, place=place))
             runs.append(run)
             if run.verdict != "fail" and run.lacking != "error":  # another run would not mend a judge or a budget
                 break

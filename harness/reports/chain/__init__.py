@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from harness.grading.chain.plan import Plan
-from harness.grading.chain.results import CaseResult, ChainGrade, StepResult, TestResult
+from harness.grading.chain.results import CaseResult, ChainGrade, ChainRun, StepResult, TestResult
 from harness.grading.jobs import GradedJob
 from harness.grading.testing.job import is_stale
 from harness.grading.testing.results import RunResult
@@ -24,8 +24,10 @@ def _status(verdict: str | None) -> str:
 
 def _telling(case: CaseResult) -> Sequence[TestResult]:
     """The tests of the first run that came out as the case did."""
-    runs = zip(case.runs, case.after.runs, strict=True) if case.after else ()
-    return next((run.tests for run, counted in runs if case.after and counted.verdict == case.after.verdict), ())
+    if (tally := case.after) is None:
+        return ()
+    runs = zip(case.runs, tally.runs, strict=True)
+    return next((run.tests for run, counted in runs if counted.verdict == tally.verdict), ())
 
 
 def _attempts(job: Job) -> list[RunResult]:
@@ -35,24 +37,29 @@ def _attempts(job: Job) -> list[RunResult]:
 def _cases(job: Job) -> Table:
     labels = {case.id: parts.label(case) for case in job.plan.chain.cases}
     sides = [side for side in _SIDES if side == "after" or any(getattr(case, side) for case in job.grade.cases)]
-    names = [side.replace("_", " ").capitalize() for side in sides] if job.plan.old else ["Runs passed"]
-    rows: list[list[Cell]] = [
-        [
-            labels.get(case.id, case.id),
-            parts.status(case.status),
-            *(parts.k_of_n(getattr(case, side), job.evidence) for side in sides),
-            *["" if case.status == "ERROR" else case.note] * bool(job.plan.old),
-        ]
-        for case in job.grade.cases
-    ]
-    return Table(["Case", "Status", *names, *["Note"] * bool(job.plan.old)], rows, range(2, 2 + len(sides)))
+    names = [*(side.replace("_", " ").capitalize() for side in sides), "Note"] if job.plan.old else ["Runs passed"]
+    rows = []
+    for case in job.grade.cases:
+        row: list[Cell] = [labels.get(case.id, case.id), parts.status(case.status)]
+        row += [parts.k_of_n(getattr(case, side), job.evidence) for side in sides]
+        if job.plan.old:
+            row.append("" if case.status == "ERROR" else case.note)
+        rows.append(row)
+    return Table(["Case", "Status", *names], rows, range(2, 2 + len(sides)))
+
+
+def _gave(job: Job, step: StepResult) -> tuple[str | None, list[str]]:
+    """A step's reply, and the files that it made."""
+    trial = job.evidence.filled(step.place or "")
+    if trial is None:
+        return None, []
+    return trial.final_output, [*trial.outputs.files] if trial.outputs else []
 
 
 def _output(job: Job, step: StepResult) -> Span:
-    trial = job.evidence.filled(step.place or "")
-    made = [*trial.outputs.files] if trial and trial.outputs else []
-    text = step.reason or " ".join([f"[{', '.join(made)}]"] * bool(made) + [(trial and trial.final_output) or ""])
-    return Span(excerpt(text), run_id=job.evidence.run_id(step.place or ""))
+    reply, made = _gave(job, step)
+    listed = f"[{', '.join(made)}] " if made else ""
+    return Span(excerpt(step.reason or listed + (reply or "")), run_id=job.evidence.run_id(step.place or ""))
 
 
 def _note(test: TestResult) -> Span:
@@ -106,7 +113,8 @@ def _edited(job: Job) -> str:
 def document(job: Job) -> Document:
     plan, grade = job.plan, job.grade
     blocks: list[Block] = [parts.setting(f"--compare {plan.old.source}" if plan.old else "chain", plan, job.evidence)]
-    blocks += [Paragraph(Span(grade.other_agent, "warn"))] if grade.other_agent else []
+    if grade.other_agent:
+        blocks.append(Paragraph(Span(grade.other_agent, "warn")))
     blocks += [_cases(job), *(block for case in grade.cases for block in _details(job, case))]
     blocks += [*parts.errors(_attempts(job), job.evidence), *parts.warnings(grade.warnings)]
     blocks += [Heading("Recommendation"), Paragraph(_recommendation(job)), *parts.spending(_attempts(job))]
@@ -115,41 +123,37 @@ def document(job: Job) -> Document:
     return Document(f"{plan.chain.name}: {passed} of {plural(len(tallies), 'case')} passed", blocks, grade.verdict)
 
 
-def _step_data(job: Job, step: StepResult, *, with_output: bool) -> dict[str, Any]:
-    trial = job.evidence.filled(step.place or "") if with_output else None
-    data = {
-        "id": step.id,
-        "status": step.status,
-        "reason": step.reason,
-        "run_id": job.evidence.run_id(step.place or ""),
-    }
-    if not with_output:
-        return data
-    return data | {
+def _step_data(job: Job, step: StepResult) -> dict[str, Any]:
+    run_id = job.evidence.run_id(step.place or "")
+    return {"id": step.id, "status": step.status, "reason": step.reason, "run_id": run_id}
+
+
+def _output_data(job: Job, step: StepResult) -> dict[str, Any]:
+    reply, made = _gave(job, step)
+    return {
         "attempts": len(step.attempts),
-        "output": trial and trial.final_output,
-        "files": [*trial.outputs.files] if trial and trial.outputs else [],
+        "output": reply,
+        "files": made,
         "checks": [check.model_dump(mode="json") for attempt in step.attempts[-1:] for check in attempt.checks],
     }
 
 
-def _run_data(job: Job, tests: Sequence[TestResult]) -> dict[str, Any]:
-    def listed(test: TestResult) -> dict[str, Any]:
-        steps = [_step_data(job, step, with_output=False) for step in test.steps]
-        return {**test.model_dump(mode="json", exclude={"steps"}), "steps": steps}
-
-    steps = [_step_data(job, step, with_output=True) for step in tests[0].steps]
-    return {"halted_at": tests[0].halted_at, "steps": steps, "tests": [*map(listed, tests)]}
+def _run_data(job: Job, run: ChainRun) -> dict[str, Any]:
+    steps = [_step_data(job, step) | _output_data(job, step) for step in run.happy.steps]
+    tests = [
+        {**test.model_dump(mode="json", exclude={"steps"}), "steps": [_step_data(job, step) for step in test.steps]}
+        for test in run.tests
+    ]
+    return {"halted_at": run.happy.halted_at, "steps": steps, "tests": tests}
 
 
 def data(job: Job) -> dict[str, Any]:
     cases = [
         {
-            "id": case.id,
-            "status": case.status,
-            "note": case.note,
-            **{side: (tally := getattr(case, side)) and tally.model_dump(exclude={"runs"}) for side in _SIDES},
-            "runs": [_run_data(job, run.tests) for run in case.runs],
+            **case.model_dump(
+                mode="json", exclude={"verdict": True, "runs": True, **{side: {"runs"} for side in _SIDES}}
+            ),
+            "runs": [_run_data(job, run) for run in case.runs],
         }
         for case in job.grade.cases
     ]

@@ -16,7 +16,7 @@ def file_name(chain: str, ending: str) -> str:
 
 
 def files(job: GradedJob[Plan, ChainGrade]) -> dict[str, bytes]:
-    """The report first."""
+    """The report and the details first."""
     stem = file_name(job.plan.chain.name, job.id)
     written = {
         f"{stem}.md": markdown(reports.document(job)).encode(),
@@ -24,8 +24,10 @@ def files(job: GradedJob[Plan, ChainGrade]) -> dict[str, bytes]:
     }
     for index, case in enumerate(job.grade.cases, 1):
         for number, run in enumerate(case.runs, 1):
-            folder = f"{stem}/{index}-{file_safe(case.id)}" + f"/run-{number}" * (len(case.runs) > 1)
-            for step, result in zip(job.plan.chain.steps, run.tests[0].steps, strict=True):
+            folder = f"{stem}/{index}-{file_safe(case.id)}"
+            if len(case.runs) > 1:
+                folder += f"/run-{number}"
+            for step, result in zip(job.plan.chain.steps, run.happy.steps, strict=True):
                 if trial := job.evidence.filled(result.place or ""):
                     output = Output(step, trial)
                     written[f"{folder}/{step.id}.{output.extension}"] = output.reply.encode()

@@ -18,15 +18,16 @@ def planned_runs(plan: Plan) -> str:
     chain, confirming = plan.chain, plan.old.max_runs if plan.old else 0
     sizes = f"{plural(len(chain.steps), 'step')}, {plural(len(chain.cases), 'case')}"
     text = f"{chain.name}: {sizes}, at most {plural(plan.agent_runs, 'run')}"
-    return text + f", and {confirming:,} more to confirm a suspected regression" * bool(confirming)
+    return f"{text}, and {confirming:,} more to confirm a suspected regression" if confirming else text
 
 
 def _case(plan: Plan, case: ChainCase) -> list[Block]:
     by_part = [*case.step_checks.items(), ("final", case.checks)]
     items = [f"{part}, {'judge' if c.needs_judge else 'code'}: {c.text}" for part, checks in by_part for c in checks]
     items += [f"{step}, on failure: {policy}" for step, policy in case.on_failure.items()]
-    lines = [f"Input: {excerpt(case.prompt, 160)}", *[f"Files: {', '.join(case.files)}"] * bool(case.files)]
-    lines += [f"Tests: {', '.join(test.id for test in plan.tests_of(case))}"]
+    lines = [f"Input: {excerpt(case.prompt, 160)}", f"Tests: {', '.join(test.id for test in plan.tests_of(case))}"]
+    if case.files:
+        lines.append(f"Files: {', '.join(case.files)}")
     return [Heading(parts.label(case)), *(Paragraph(Span(line, "quiet")) for line in lines), Items(items)]
 
 
@@ -41,11 +42,9 @@ def document(plan: Plan, folders: Mapping[str, Path], cost_usd: float | None) ->
         ]
         for number, step in enumerate(plan.chain.steps, 1)
     ]
-    cost = (
-        "The cost is unknown."
-        if cost_usd is None
-        else f"The runs may cost about {dollars(cost_usd)}, without the judge."
-    )
+    cost = "The cost is unknown."
+    if cost_usd is not None:
+        cost = f"The runs may cost about {dollars(cost_usd)}, without the judge."
     blocks: list[Block] = [Paragraph(cost), Table(["Step", "Input", "Output", "On failure", "Skill"], rows)]
     blocks += [block for case in plan.chain.cases for block in _case(plan, case)]
     return Document(planned_runs(plan), [*blocks, *parts.warnings([*cautions(plan)])])

@@ -89,7 +89,8 @@ def _by_step(written: Any, steps: Sequence[Step], notes: Notes) -> tuple[dict[st
             raise BadInput(f"step `{name}` has no `assertions`", line=line, fix="List its checks under that key.")
         for step in named:
             checks[step.id] = (*checks.get(step.id, ()), *_checks(at_step.assertions, notes))
-            policies |= {step.id: at_step.on_failure} if at_step.on_failure else {}
+            if at_step.on_failure:
+                policies[step.id] = at_step.on_failure
     return checks, policies
 
 

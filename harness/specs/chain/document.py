@@ -60,7 +60,9 @@ def _flattened(data: dict[str, Any], notes: Notes) -> YamlMap:
         is_group = outer.lower() in ("chain", "execution") and isinstance(value, dict)
         holder = value if is_group else data
         for key in holder if is_group else [outer]:
-            name = key if key.lower() != "chain" else "steps" if isinstance(value, list) else "name"
+            name = key
+            if key.lower() == "chain":
+                name = "steps" if isinstance(value, list) else "name"
             line = line_of(holder, key) or fields.line
             if name in fields:
                 raise BadInput(f"gives `{name}` twice", source=notes.source, line=line, fix="Keep one of the two.")

@@ -59,7 +59,7 @@ class ChainCase(Case):
     """By step, in place of the step's own."""
     language: str | None = None
     may_halt: bool = False
-    """It says in words how the chain should behave, so whether a halt is right is for the judge."""
+    """It says in words how the chain should behave, and that may be to stop."""
     injects: bool = False
     """The tests of failures and of optional steps are derived from it."""
 
@@ -70,7 +70,11 @@ class ChainCase(Case):
         return step.optional or self.policy(step) == "skip"
 
     def attempts(self, step: Step) -> int:
-        return 1 + step.retries * (self.policy(step) == "retry")
+        return 1 + step.retries if self.policy(step) == "retry" else 1
+
+    def may_halt_at(self, step_id: str) -> bool:
+        """Whether a halt there is for the judge to decide. A case that checks a step's output needs it to pass."""
+        return self.may_halt and not self.step_checks.get(step_id)
 
 
 class Chain(Frozen):

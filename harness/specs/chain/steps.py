@@ -78,7 +78,8 @@ def read_steps(listed: Any, policy: Policy, notes: Notes, line: int | None) -> t
 def _needs(one: _Written, earlier: Sequence[Step], providers: dict[str, Step]) -> dict[str, str]:
     """A step that names no input gets the output of the last required step before it."""
     if one.input_from is None and one.depends_on is None:
-        return {step.id: step.id for step in [step for step in earlier if not step.optional][-1:]}
+        required = [step.id for step in earlier if not step.optional]
+        return {required[-1]: required[-1]} if required else {}
     known = {step.id: step for step in earlier} | providers
     needs = {}
     for written in [*(one.input_from or ()), *(one.depends_on or ())]:
@@ -106,7 +107,7 @@ def _output_type(written: str, notes: Notes) -> str:
 
 
 def _step(step_id: str, one: _Written, needs: dict[str, str], policy: Policy, notes: Notes) -> Step:
-    kind = one.output_type and _output_type(one.output_type, notes)
+    kind = _output_type(one.output_type, notes) if one.output_type else None
     schema = make_check("json_schema", value=one.output_schema, target="output") if one.output_schema else None
     return Step(
         id=step_id,

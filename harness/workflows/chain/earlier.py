@@ -61,8 +61,7 @@ def passed_before_a_halt(log: Log, plan: Plan) -> dict[str, str]:
     if last is None or log.is_imported(last.id) or last.plan.conditions != plan.conditions:
         return {}
     tests = [test for case in last.grade.cases for run in case.runs for test in run.tests]
-    stopped = (step.status in ("fail", "error") for test in tests if test.verdict != "pass" for step in test.steps)
-    if last.grade.verdict == "pass" or not any(stopped):
+    if last.grade.verdict == "pass" or not any(test.halted_at and test.verdict != "pass" for test in tests):
         return {}
     return {
         step.attempts[0].place: trial.id

@@ -80,6 +80,7 @@ class _Tester:
         recorded = recordings[0] if recordings else None
         baseline = self._baseline()
         judge, judged = self._judge(recorded)
+        old = recorded.plan.old if recorded else None
         with ExitStack() as stack:
             trials, conditions = self._trials(recordings, stack)
             plan = subject.plan(
@@ -88,18 +89,18 @@ class _Tester:
                 threshold=options.threshold or (recorded.plan.threshold if recorded else None),
                 judged=judged,
                 conditions=conditions,
-                old=self._old(baseline) if baseline else recorded and recorded.plan.old,
+                old=self._old(baseline) if baseline else old,
             )
             if self._is_live:
                 self.say("\n".join([planned_runs(plan), *(f"Warning: {said}" for said in cautions(plan))]))
             kept = self._kept(plan, baseline)
             job = self._open(plan, baseline or recorded, [self._is_live, judge and [judge.name, judge.model], kept])
             graded = carry_out(job, Sources(Kept(kept, trials, only=OLD if baseline else None), judge))
-        report, *_ = write_results(graded, options.out_dir)
+        report, details, *_ = write_results(graded, options.out_dir)
         tallies = [case.after for case in graded.grade.cases if case.after]
         has_runs = any(tally.sound for tally in tallies) and not unfinished(tallies)
         paths = options.out_dir / file_name(plan.chain.name, "baseline.json"), subject.recording
-        files = {"report": report, **save(self.log, graded, options, paths, has_runs, self.say)}
+        files = {"report": report, "details": details, **save(self.log, graded, options, paths, has_runs, self.say)}
         return Tested(graded, job.agent_runs, job.spent, files)
 
     def _recordings(self) -> list[Earlier]:
@@ -161,7 +162,8 @@ class _Tester:
     def _open(self, plan: Plan, holder: Earlier | None, conditions: Any) -> Job:
         """`holder` has the old skills, if the plan has any."""
         snapshots = [*self.subject.skills.values(), *self.subject.inputs.values()]
-        snapshots += map(holder.evidence.snapshot, plan.old.skills.values()) if holder and plan.old else ()
+        if holder and plan.old:
+            snapshots += map(holder.evidence.snapshot, plan.old.skills.values())
         resume = not self.options.fresh
         job = Job.open(
             self.log, GRADER, plan, name=plan.chain.name, snapshots=snapshots, conditions=conditions, resume=resume

@@ -24,7 +24,10 @@ def _roots(beside: Path, also: Sequence[Path]) -> list[Path]:
     above = [here, *here.parents]
     plugin = plugin_of(here)
     tops = [up for up in above if (up / ".git").exists() and not Path.home().is_relative_to(up)][:1]
-    tops += [plugin.parent if plugin else here.parent if here.name.lower() in _SIDE_FOLDERS else here]
+    if plugin:
+        tops.append(plugin.parent)
+    else:
+        tops.append(here.parent if here.name.lower() in _SIDE_FOLDERS else here)
     return [*dict.fromkeys([*also, *above[: max(map(above.index, tops)) + 1], Path.cwd()])]
 
 
@@ -54,10 +57,9 @@ def resolve_skill(reference: str, beside: Path, also: Sequence[Path]) -> Path:
     written = re.sub(r"^/(?=[^/]+$)", "", reference.replace("\\", "/"))  # as a slash command names it
     written = f"{Path.home()}{written[1:]}" if written.startswith("~/") else written
     if "/" in written or written in (".", "..", SKILL_FILE):
-        if path := next(
-            (base / written for base in (beside, *_roots(beside, also)) if (base / written).exists()), None
-        ):
-            return skill_folder(path)
+        for base in (beside, *_roots(beside, also)):
+            if (base / written).exists():
+                return skill_folder(base / written)
         raise BadInput(f"there is no skill at `{reference}`", fix="Give its path from the chain's folder.")
     plugin, _, name = written.rpartition(":")
     found = next(filter(None, _candidates(plugin, name, _roots(beside, also))), []) if is_inside(name) else []

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -120,8 +120,8 @@ def _folders(found: Found, also: Sequence[Path]) -> dict[str, Path]:
         try:
             folders[step.id] = resolve_skill(step.skill, found.path.parent, also)
         except BadInput as error:
-            within = f"step {number} ({step.id}): " + f"{error.source} " * bool(error.source)
-            raise placed(error, found.path, line, within) from None
+            source = f"{error.source} " if error.source else ""
+            raise placed(error, found.path, line, f"step {number} ({step.id}): {source}") from None
     return folders
 
 
@@ -136,13 +136,12 @@ def _read(found: Found, selection: Selection, options: Options) -> Subject:
     cases = []
     inputs: dict[str, Snapshot] = {}
     for draft in selected(settled(drafts), list(options.globs)):
-        draft = replace(
-            draft, case=draft.case.model_copy(update={"prompt": draft.case.prompt or selection.input or ""})
-        )
+        prompt = draft.case.prompt or selection.input or ""
         files, places, absent = read_inputs(draft, found.path.parent)
-        cases.append(ChainCase.model_validate({**dict(draft.case), "files": places}))
-        inputs |= {draft.case.id: files} if files.files else {}
-        if not draft.case.prompt:
+        cases.append(ChainCase.model_validate({**dict(draft.case), "prompt": prompt, "files": places}))
+        if files.files:
+            inputs[draft.case.id] = files
+        if not prompt:
             unrunnable.append(draft.refusal("it has no `input`", "Add the request that starts it, or give --input."))
         if absent:
             unrunnable.append(draft.refusal(f"there is no input file {absent[0]}", "Give its path from this file."))
