@@ -133,12 +133,16 @@ def skill_snapshot(folder: Path, *, leave_out: Iterable[Path] = ()) -> Snapshot:
     return Snapshot(taken.name, {**taken.files, **text.files}, omitted)
 
 
+class NoSkillYet(BadInput):
+    """A git revision lacks the skill."""
+
+
 def skill_at(folder: Path, ref: str, *, leave_out: Iterable[Path] = ()) -> Snapshot:
     """`skill_snapshot` of the folder as it was at a git revision."""
     root = folder.resolve()
-    committed = git.folder_at(root, ref)
+    committed = git.folder_at(folder, ref)
     if SKILL_FILE not in committed.files:
-        raise BadInput(f"had no {SKILL_FILE} at `{ref}`", source=folder, fix="Name a revision that has the skill.")
+        raise NoSkillYet(f"had no {SKILL_FILE} at `{ref}`", source=folder, fix="Name a revision that has the skill.")
     inner = [path.resolve().relative_to(root) for path in leave_out if path.resolve().is_relative_to(root)]
     with tempfile.TemporaryDirectory() as scratch:
         copy = Path(scratch, root.name)

@@ -59,10 +59,10 @@ def _gate(job: Job) -> Iterator[Block]:
         return
     if gate.suite and job.grade.suite:
         ruling = gate.suite
-        fresh = f"Fresh runs: {ruling.before_passes} of {ruling.pairs} passed before, and {ruling.after_passes} after."
-        yield Paragraph(
-            Span(f"The suite as a whole fell ({job.grade.suite}). {fresh * bool(ruling.pairs)}".strip(), "bad")
-        )
+        text = f"The suite as a whole fell ({job.grade.suite})."
+        if ruling.pairs:
+            text += f" Fresh runs: {ruling.before_passes} of {ruling.pairs} passed before, {ruling.after_passes} after."
+        yield Paragraph(Span(text, "bad"))
     rate = f"A confirmed regression is a false alarm for at most {job.plan.alpha * 100:g}% of harmless edits."
     yield Paragraph(Span(f"Confirming runs: {gate.runs:,} of at most {job.plan.max_runs:,}. {rate}", "quiet"))
 
@@ -71,51 +71,43 @@ def _why(case: CaseChange, job: Job) -> Iterator[Block]:
     if case.why is None:
         return
     run_id = job.evidence.run_id
-    items: list[Cell] = [
-        Span(
-            f"Broke, in {plural(check.failed, 'run')}: {check.text}: {check.reason}",
-            "bad",
-            run_id(check.place),
-            check.seq,
-        )
-        for check in case.why.checks
-    ]
-    for name, step in (
-        ("Where they part, the old skill", case.why.passing),
-        ("There, the new skill", case.why.failing),
-    ):
-        items += [Span(f"{name}: {step.text}", None, run_id(step.place), step.seq)] if step else []
+    items = []
+    for check in case.why.checks:
+        text = f"Broke, in {plural(check.failed, 'run')}: {check.text}: {check.reason}"
+        items.append(Span(text, "bad", run_id(check.place), check.seq))
+    for side, step in (("old", case.why.passing), ("new", case.why.failing)):
+        if step:
+            items.append(Span(f"First difference, {side} skill: {step.text}", None, run_id(step.place), step.seq))
     yield from (Heading(f"Why {case.id} fell"), Items(items))
 
 
 def _lines(file: File | None) -> list[str]:
-    return (
-        []
-        if file is None
-        else [f"(binary, {len(file.content):,} bytes)"]
-        if b"\0" in file.content
-        else file.text.splitlines()
-    )
+    if file is None:
+        return []
+    return [f"(binary, {len(file.content):,} bytes)"] if b"\0" in file.content else file.text.splitlines()
+
+
+def _digest(skill: Snapshot, path: str) -> str | None:
+    return Snapshot(files={path: skill.files[path]}).digest if path in skill.files else None
 
 
 def skill_diff(old: Snapshot, new: Snapshot) -> str:
     lines: list[str] = []
     for path in sorted({*old.files, *new.files}, key=lambda path: (path != "SKILL.md", path)):
-        before, after = old.files.get(path), new.files.get(path)
-        if (
-            Snapshot(files={path: before} if before else {}).digest
-            != Snapshot(files={path: after} if after else {}).digest
-        ):
-            changes = [*difflib.unified_diff(_lines(before), _lines(after), f"old/{path}", f"new/{path}", lineterm="")]
+        if _digest(old, path) != _digest(new, path):
+            before, after = _lines(old.files.get(path)), _lines(new.files.get(path))
+            changes = [*difflib.unified_diff(before, after, f"old/{path}", f"new/{path}", lineterm="")]
             lines += changes or [f"{path} differs in its bytes or its run bit"]
-    return "\n".join(lines[:_DIFF_LINES] + [f"[{len(lines) - _DIFF_LINES:,} more lines]"] * (len(lines) > _DIFF_LINES))
+    if len(lines) > _DIFF_LINES:
+        lines[_DIFF_LINES:] = [f"[{len(lines) - _DIFF_LINES:,} more lines]"]
+    return "\n".join(lines)
 
 
 def _restore(job: Job) -> str | None:
     """The command that writes the old skill out."""
     run_ids = (job.evidence.run_id(run.place) for run in parts.runs_of(case.before for case in job.grade.cases))
     run_id = next(filter(None, run_ids), None)
-    return run_id and f"harness log checkout {run_id} old-skill"
+    return f"harness log checkout {run_id} old-skill" if run_id else None
 
 
 def _fell(job: Job) -> bool:
@@ -146,12 +138,15 @@ def document(job: Job) -> Document:
         return parts.stale_document(plan, setting, arms)
     old, new = evidence.snapshot(plan.old.skill), evidence.snapshot(plan.skill)
     blocks: list[Block] = [setting]
-    blocks += [Paragraph(Span(grade.other_agent, "warn"))] if grade.other_agent else []
-    blocks += [Paragraph("The skill is the same on both sides.")] * (old.digest == new.digest)
+    if grade.other_agent:
+        blocks.append(Paragraph(Span(grade.other_agent, "warn")))
+    if old.digest == new.digest:
+        blocks.append(Paragraph("The skill is the same on both sides."))
     blocks += [_cases(job), *_gate(job), *(block for case in grade.cases for block in _why(case, job))]
     unexplained = [case for case in grade.cases if case.status in ("INFO", "STILL_FAILING")]
     failures = [span for case in unexplained if case.after for span in parts.failures(case.id, case.after, evidence)]
-    blocks += [Heading("Failed checks"), Items(failures)] * bool(failures)
+    if failures:
+        blocks += [Heading("Failed checks"), Items(failures)]
     if _fell(job) and old.digest != new.digest:
         blocks += [Heading("The edit"), Code(skill_diff(old, new), "diff")]
     blocks += [*parts.errors(_runs(job), evidence), *parts.triggers(grade.triggers), *parts.warnings(grade.warnings)]

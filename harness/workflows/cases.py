@@ -50,7 +50,8 @@ def load_cases(skill_folder: Path, cases_path: Path | None = None, globs: Iterab
     plugin = case_files.plugin_of(skill_folder)
     paths = _paths(skill_folder, cases_path)
     shared = not paths and cases_path is None and plugin is not None
-    paths = case_files.in_skill(plugin) if plugin and shared else paths
+    if plugin and shared:
+        paths = case_files.in_skill(plugin)
     subject = Subject(skill_name(skill_folder), plugin_name(plugin))
     drafts: list[Draft] = []
     warnings = []

@@ -146,3 +146,29 @@ def test_a_file_that_is_no_baseline_is_refused(harness, content):
     write_skill(all_right(1))
     write_files(".", {"baseline.json": content})
     assert "baseline.json" in harness("test", "demo", *agent(), "--compare", "baseline.json", code=2).err
+
+
+@pytest.mark.parametrize(("broken", "suite"), [(["q0"], None), (["q0", "q1"], "unconfirmed")])
+def test_one_fallen_case_is_no_fall_of_the_suite(harness, broken, suite):
+    write_skill(all_right(3))
+    commit_all()
+    write_answers(all_right(3) | dict.fromkeys(broken, "wrong"))
+    assert compare(harness, "--against", "main", "--no-confirm", code=1)["suite"] == suite
+
+
+def test_the_cases_in_a_confirmed_fall_of_the_suite_are_confirmed(harness):
+    write_skill(all_right(2))
+    commit_all()
+    write_answers(dict.fromkeys(all_right(2), "wrong"))
+    result = compare(harness, "--against", "main", code=1)
+    assert result["suite"] == "confirmed" and [one["confirmed"] for one in result["cases"]] == [True, True]
+
+
+def test_a_skill_that_a_branch_adds_is_tested_alone_beside_those_it_edits(harness):
+    write_skill(all_right(1))
+    commit_all()
+    write_answers({**all_right(1), "edited": "yes"})
+    write_skill(all_right(1), "fresh")
+    result = harness("test", "--changed-since", "main", "--against", "main", *agent(), "--json", code=0).json
+    assert {job["skill"]: job["mode"] for job in result["jobs"]} == {"demo": "against", "fresh": "cases"}
+    assert harness("test", "demo", "--against", "nope", *agent(), code=2).err.startswith("Error: demo: ")

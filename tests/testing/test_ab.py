@@ -175,3 +175,17 @@ def test_the_example_replays_with_no_key(harness):
     shutil.copytree(bundled.SKILLS / "release-notes", "skills/renamed")
     write_answers({}, "skills/neighbour")
     assert harness("test", Path("skills/renamed"), "--runner", "replay", "--json", code=0).json["mode"] == "ab"
+
+
+def test_a_case_that_only_asks_whether_the_skill_fires_has_no_arm_without_it(harness):
+    write_answers(all_right(2))
+    write_cases([case("q0"), case("q1", {"type": "skill_fired", "value": False})])
+    plan = harness("test", "demo", "--ab", "--dry-run", "--json", code=0).json
+    assert (plan["planned_runs"], plan["cases"][1]["should_trigger"]) == (9, False)
+
+
+def test_with_no_sound_run_the_report_has_no_empty_sections(harness):
+    write_answers(all_right(1))
+    write_cases([case("q0", should_trigger=True)])
+    report = harness("test", "demo", "--ab", "--agent-command", "false", "--judge", "none", code=3).out
+    assert "exited with status 1" in report and "Criteria" not in report and "Triggers" not in report

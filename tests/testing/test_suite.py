@@ -200,3 +200,10 @@ def test_runs_side_by_side_never_see_each_others_files(harness, jobs):
     counts = 'mktemp -p . > /dev/null; sleep 0.1; echo $(ls | wc -l) $(ls "$HARNESS_SKILL_DIR/.." | wc -l)'
     options = ["--runs", 10, "--threshold", 1, "--jobs", jobs, "--judge", "none", "--agent-command", counts]
     assert harness("test", "demo", *options, "--json", code=0).json["agent_runs"] == 10
+
+
+def test_what_one_audit_was_asked_does_not_pass_on_to_the_next(harness):
+    write_skill(all_right(1))
+    harness("test", "demo", *agent(), code=0)
+    harness("test", "demo", "--audit-only", "--ab", code=3)
+    assert harness("test", "demo", "--audit-only", "--json", code=0).json["mode"] == "cases"

@@ -25,7 +25,7 @@ def _cases(job: Job) -> Table:
         arms = [result.without_skill, result.with_skill] if job.grade.ab else [result.with_skill]
         counts = [cell for tally in arms for cell in (parts.k_of_n(tally, job.evidence), _assertions(tally))]
         rows.append([parts.label(case), parts.status(result.status), *counts])
-    names = ["Without", "Checks", "With", "Checks"] if job.grade.ab else ["Runs passed", "Checks passed"]
+    names = ["Runs without", "Checks", "Runs with", "Checks"] if job.grade.ab else ["Runs passed", "Checks passed"]
     return Table(["Case", "Status", *names], rows, range(2, 2 + len(names)))
 
 
@@ -52,10 +52,12 @@ def document(job: Job) -> Document:
     with_skill = parts.runs_of(case.with_skill for case in grade.cases)
     failures = [span for case in grade.cases for span in parts.failures(case.id, case.with_skill, evidence)]
     blocks: list[Block] = [setting, _cases(job)]
-    blocks += [Heading("Failed checks"), Items(failures)] * bool(failures)
+    if failures:
+        blocks += [Heading("Failed checks"), Items(failures)]
     blocks += parts.errors([*with_skill, *without], evidence)
-    paired = parts.runs_of(case.with_skill for case in grade.cases if case.without_skill)
-    blocks += ab.blocks(grade.ab, without, paired) if grade.ab else ()
+    if grade.ab:
+        paired = parts.runs_of(case.with_skill for case in grade.cases if case.without_skill)
+        blocks += ab.blocks(grade.ab, without, paired)
     blocks += [
         *parts.triggers(grade.triggers),
         *parts.health(job.plan, evidence, with_skill),
@@ -92,11 +94,12 @@ def outcomes(job: Job) -> list[Outcome]:
     """What the verdict rests on: an A/B's requirements, or else the cases."""
     if job.grade.ab:
         return [Outcome(one.name, one.verdict, one.reason) for one in job.grade.ab.requirements]
-    return [
-        Outcome(case.id, tally.verdict, run.reason)
-        for case in job.grade.cases
-        if (run := (tally := case.with_skill).first(tally.verdict))
-    ]
+    return [Outcome(case.id, case.with_skill.verdict, _reason(case.with_skill)) for case in job.grade.cases]
+
+
+def _reason(tally: Tally) -> str:
+    run = tally.first(tally.verdict)
+    return run.reason if run else ""
 
 
 REPORT = Report(document, data, outcomes, files)

@@ -34,12 +34,13 @@ def blocks(ab: AB, without: Sequence[RunResult], with_skill: Sequence[RunResult]
         yield Heading("Differences: the mean run, paired by case")
         columns = ["Measure", "Without", "With", "Change", "95% interval", "Result", "Needs"]
         yield Table(columns, [difference_row(name, found) for name, found in ab.differences.items()], (1, 2, 3, 4))
-    yield Heading("Criteria")
-    rows: list[list[Cell]] = [
-        [criterion.text.capitalize(), _value(name, criterion.value), _MET[criterion.met]]
-        for name, criterion in ab.criteria.items()
-    ]
-    yield Table(["Criterion", "Value", "Result"], rows, (1,))
+    if any(criterion.met is not None for criterion in ab.criteria.values()):
+        yield Heading("Criteria")
+        rows: list[list[Cell]] = [
+            [criterion.text.capitalize(), _value(name, criterion.value), _MET[criterion.met]]
+            for name, criterion in ab.criteria.items()
+        ]
+        yield Table(["Criterion", "Value", "Result"], rows, (1,))
     if "tokens" in ab.differences:
         yield Heading("Tokens a run")
         tokens = [[name, _mean_tokens(without, kind), _mean_tokens(with_skill, kind)] for kind, name in _TOKENS.items()]
@@ -50,9 +51,10 @@ def blocks(ab: AB, without: Sequence[RunResult], with_skill: Sequence[RunResult]
 
 
 def difference_row(name: str, found: Difference) -> list[Cell]:
-    level = _LEVELS.get(name, score)
-    change = percent if name in ("assertions", "tokens", "time") else score
-    settle = f"{found.runs_to_settle} runs" if found.runs_to_settle else "more cases" if found.change else ""
+    level, change = (_LEVELS[name], percent) if name in _LEVELS else (score, score)
+    needs = ""
+    if found.call == "inconclusive" and found.change:
+        needs = f"{found.runs_to_settle} runs" if found.runs_to_settle else "more cases"
     return [
         _NAMES[name],
         level(found.without_skill),
@@ -60,7 +62,7 @@ def difference_row(name: str, found: Difference) -> list[Cell]:
         change(found.change, signed=True),
         f"{change(found.low, signed=True)} to {change(found.high, signed=True)}",
         Span(found.call, _CALL_TONES[found.call]),
-        settle if found.call == "inconclusive" else "",
+        needs,
     ]
 
 
@@ -79,18 +81,13 @@ def recommendation(ab: AB) -> str:
         return f"Approve: {next(one.reason for one in ab.requirements if one.name == 'benefit')}."
     reasons = "; ".join(one.reason for one in ab.requirements if one.verdict == ab.verdict)
     if ab.verdict == "fail":
-        return f"Revise the skill: {reasons}." + f" Its weakest dimension is {ab.weakest}." * bool(ab.weakest)
+        weakest = f" Its weakest dimension is {ab.weakest}." if ab.weakest else ""
+        return f"Revise the skill: {reasons}.{weakest}"
     if ab.verdict == "error":
         return f"There is no verdict: {reasons}."
-    hopeful = [
-        found.runs_to_settle
-        for name, found in ab.differences.items()
-        if found.runs_to_settle
-        and (found.change > 0 if name == "assertions" else name in ab.criteria and ab.criteria[name].met)
-    ]
-    step = (
-        f"About {min(hopeful)} runs a case would settle it"
-        if hopeful
-        else "Add cases that the agent gets wrong without the skill"
-    )
-    return f"No verdict yet: {reasons}. {step}."
+    gains = [ab.differences[name] for name in ("tokens", "rubric") if ab.criteria[name].met]
+    if "assertions" in ab.differences and ab.differences["assertions"].change > 0:
+        gains.append(ab.differences["assertions"])
+    if runs := [gain.runs_to_settle for gain in gains if gain.runs_to_settle]:
+        return f"No verdict yet: {reasons}. About {min(runs)} runs a case would settle it."
+    return f"No verdict yet: {reasons}. Add cases that the agent gets wrong without the skill."

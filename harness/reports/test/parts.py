@@ -40,9 +40,9 @@ def label(case: Case) -> str:
 def k_of_n(tally: Tally | None, evidence: Evidence) -> Span:
     if tally is None:
         return Span("")
-    text = [f"{tally.passed} of {tally.sound}"] * bool(tally.sound) + [plural(tally.errors, "error")] * bool(
-        tally.errors
-    )
+    text = [f"{tally.passed} of {tally.sound}"] if tally.sound else []
+    if tally.errors:
+        text.append(plural(tally.errors, "error"))
     shown = tally.first("fail") or tally.runs[0]
     return Span(", ".join(text), run_id=evidence.run_id(shown.place))
 
@@ -51,8 +51,9 @@ def setting(mode: str, plan: _WithAgent, evidence: Evidence) -> Paragraph:
     known = plan.conditions
     agent = " ".join(str(known[name]) for name in ("runner", "version", "model") if name in known)
     cited = [citation for citations in evidence.citations.values() for citation in citations]
-    recorded = sum(citation.reused for citation in cited)
-    runs = plural(len(cited), "run") + f" ({recorded:,} recorded earlier)" * bool(recorded)
+    runs = plural(len(cited), "run")
+    if recorded := sum(citation.reused for citation in cited):
+        runs += f" ({recorded:,} recorded earlier)"
     parts = [f"Mode: {mode}", f"Date: {evidence.job.rows[0].ts[:10]}", agent and f"Agent: {agent}", runs]
     return Paragraph(Span(". ".join(filter(None, parts)) + ".", "quiet"))
 
@@ -80,15 +81,10 @@ def errors(runs: Sequence[_Run], evidence: Evidence) -> list[Block]:
     for run in runs:
         if reason := run.gap:
             alike.setdefault(reason, []).append(run)
-    items = [
-        Span(
-            f"{hit[0].place}{f' and {len(hit) - 1} more' * (len(hit) > 1)}: {reason}",
-            "warn",
-            evidence.run_id(hit[0].place),
-            hit[0].seq,
-        )
-        for reason, hit in alike.items()
-    ]
+    items = []
+    for reason, (first, *others) in alike.items():
+        where = f"{first.place} and {len(others)} more" if others else first.place
+        items.append(Span(f"{where}: {reason}", "warn", evidence.run_id(first.place), first.seq))
     return [Heading("Errors"), Items(items)] if items else []
 
 
@@ -109,17 +105,23 @@ def failures(case_id: str, tally: Tally, evidence: Evidence) -> Iterator[Span]:
 def triggers(found: Triggers | None) -> list[Block]:
     if found is None:
         return []
+    if not (found.hits or found.misses or found.false_alarms or found.left_alone):
+        return []  # the errors say why no run shows it
     text = (
         f"Precision {percent(found.precision)}, recall {percent(found.recall)}. "
         f"It fired in {found.hits} of {plural(found.hits + found.misses, 'run')} where it should, "
         f"and in {found.false_alarms} of {found.false_alarms + found.left_alone} where it should not."
     )
-    return [Heading("Triggers"), Paragraph(text + f" Unknown: {plural(found.unknown, 'run')}." * bool(found.unknown))]
+    if found.unknown:
+        text += f" Unknown: {plural(found.unknown, 'run')}."
+    return [Heading("Triggers"), Paragraph(text)]
 
 
 def health(plan: Plan, evidence: Evidence, with_skill: Sequence[RunResult]) -> list[Block]:
     """The lint score and the Execution dimension, which weigh nothing in the verdict."""
-    trials = [trial for run in with_skill if (trial := evidence.filled(run.place))]
+    graded = [trial for run in with_skill if (trial := evidence.filled(run.place))]
+    # Here a line about runs that Execution left out would read as if the verdict had left them out.
+    trials = [trial for trial in graded if "tool_calls" not in trial.hidden]
     lines = [] if plan.lint_score is None else [Paragraph(f"Lint score: {plan.lint_score:.1f} of 100.")]
     return [Heading("The skill"), *lines, *execution_blocks(execution(plan.name, trials), [t.id for t in trials])]
 
@@ -127,7 +129,9 @@ def health(plan: Plan, evidence: Evidence, with_skill: Sequence[RunResult]) -> l
 def spending(runs: Sequence[RunResult]) -> list[Block]:
     tokens = sum((run.usage for run in runs), Usage()).total
     costs = [run.cost_usd for run in runs if run.cost_usd is not None]
-    parts = [f"{count(tokens)} tokens"] * (tokens is not None) + [dollars(sum(costs))] * bool(costs)
+    parts = [] if tokens is None else [f"{count(tokens)} tokens"]
+    if costs:
+        parts.append(dollars(sum(costs)))
     return [Paragraph(Span(f"The graded runs took {' and '.join(parts)}.", "quiet"))] if parts else []
 
 

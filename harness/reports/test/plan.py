@@ -16,27 +16,28 @@ def planned_runs(plan: Plan) -> str:
     text = f"{plural(len(plan.cases), 'case')}, {plural(plan.agent_runs, 'run')}"
     if isinstance(plan, Comparison) and plan.max_runs:
         return f"{text}, and at most {plan.max_runs:,} more to confirm a suspected regression"
-    return text + f" ({plan.agent_runs - sum(map(plan.runs_of, plan.cases)):,} with no skill)" * bool(plan.paired)
+    return f"{text} ({sum(map(plan.runs_of, plan.paired)):,} with no skill)" if plan.paired else text
 
 
 def _case(case: Case) -> list[Block]:
     checks = [f"{'judge' if check.needs_judge else 'code'}: {check.text}" for check in case.checks]
     checks += [f"judge: {name} is at least {floor:g}" for name, floor in case.floors.items()]
-    lines = [f"Prompt: {excerpt(case.prompt, 160)}"]
-    lines += [f"Files: {', '.join(case.files)}"] * bool(case.files) + [f"First runs: {case.prepare}"] * bool(
-        case.prepare
-    )
-    lines += [f"Also allows: {', '.join(case.tools)}"] * bool(case.tools)
+    given = {
+        "Prompt": excerpt(case.prompt, 160),
+        "Files": ", ".join(case.files),
+        "First runs": case.prepare,
+        "Also allows": ", ".join(case.tools),
+    }
+    lines = [f"{name}: {text}" for name, text in given.items() if text]
     title = case.id if case.name in ("", case.id) else f"{case.id} {case.name}"
     return [Heading(title), *(Paragraph(Span(line, "quiet")) for line in lines), Items(checks)]
 
 
 def document(plan: Plan, cost_usd: float | None, basis: str) -> Document:
-    cost = (
-        f"The runs may cost about {dollars(cost_usd)}, {basis}."
-        if cost_usd is not None
-        else f"The cost is unknown: {basis}."
-    )
+    if cost_usd is None:
+        cost = f"The cost is unknown: {basis}."
+    else:
+        cost = f"The runs may cost about {dollars(cost_usd)}, {basis}."
     blocks = [Paragraph(cost), *(block for case in plan.cases for block in _case(case)), *warnings(cautions(plan))]
     return Document(f"{plan.name}: {planned_runs(plan)}", blocks)
 

@@ -49,8 +49,13 @@ class Earlier:
         """By case, the runs with the skill that did not end in error."""
         found: dict[str, list[Trial]] = {case.id: [] for case in self.plan.cases}
         for place, case_id in self.places.items():
-            found[case_id] += filter(None, [self.evidence.filled(place)])
+            if trial := self.evidence.filled(place):
+                found[case_id].append(trial)
         return found
+
+    @property
+    def made_no_run(self) -> bool:
+        return all(citation.reused for citations in self.evidence.citations.values() for citation in citations)
 
 
 def _tests(log: Log, run_ids: Iterable[str]) -> Iterator[Earlier]:
@@ -72,6 +77,7 @@ def in_log(log: Log, skill: Snapshot, *, edited: bool) -> list[Earlier]:
     ]
     if not found:
         raise never_tested(log.path, skill)
+    found.sort(key=lambda job: job.made_no_run)  # options given to one --audit-only must not pass on to the next
     first = next((job for job in found if (job.skill.digest != skill.digest) == edited), found[0])
     return [
         job for job in found if (job.skill.digest, job.plan.conditions) == (first.skill.digest, first.plan.conditions)
@@ -113,7 +119,13 @@ def merge_runs(log: Log, path: Path) -> list[str]:
     """The ids of the runs that a recording, a baseline or a result file stands for."""
     if exchange.is_export(path) or path.suffix.lower() == ".jsonl":
         return [merged.run_id for merged in exchange.import_export(log, path)]
-    match parse_json(read_text(path, limits.JSON_BYTES), path):
+    text = read_text(path, limits.JSON_BYTES)
+    try:
+        saved = parse_json(text, path)
+    except BadInput as error:
+        error.fix = "Use a file that --baseline or --record wrote."
+        raise
+    match saved:
         case {"log": str(export)}:
             return [merged.run_id for merged in exchange.import_stream(log, io.BytesIO(export.encode()), path)]
         case {"job_id": str(job_id)} if not log.head(job_id):

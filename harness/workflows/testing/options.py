@@ -45,5 +45,5 @@ class Options:
         ):
             if len(given := [name for name, value in group.items() if value]) > 1:
                 raise BadInput(f"{given[0]} and {given[1]} don't go together", fix="Leave one of them out.")
-        if self.strict and not (self.ab or self.audit_only or runner == REPLAY):
-            raise BadInput("--strict is about the criteria of an A/B", fix="Add --ab.")
+        if (self.strict or self.new) and not (self.ab or self.audit_only or runner == REPLAY):
+            raise BadInput(f"{'--strict' if self.strict else '--new'} is about the criteria of an A/B", fix="Add --ab.")

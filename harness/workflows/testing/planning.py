@@ -33,7 +33,7 @@ class Planner:
 
     def plan(self, conditions: dict[str, Any], *, judged: bool, baseline: Sequence[Earlier] = ()) -> Plan:
         plan = self._suite(conditions, judged)
-        before = self.recorded and self.recorded.plan
+        before = self.recorded.plan if self.recorded else None
         if baseline:
             old = self._baseline(plan, baseline)
         elif self.subject.old:
@@ -50,9 +50,9 @@ class Planner:
 
     def _setting(self, name: str, default: Any = None) -> Any:
         given = getattr(self.options, name)
-        return (
-            getattr(self.recorded and self.recorded.plan, name, default) if given is None or given is False else given
-        )
+        if given is not None and given is not False:
+            return given
+        return getattr(self.recorded.plan, name, default) if self.recorded else default
 
     def _keep(self, snapshot: Snapshot) -> str:
         masked = snapshot.map_contents(self.masker.mask_bytes)
@@ -107,12 +107,8 @@ class Planner:
         """A baseline's run is comparable if its case has the same id, and gave the agent the same as it would now."""
         skill, runs, incomparable = jobs[0].skill, {}, {}
         for case in plan.cases:
-            files = (
-                self.snapshots[plan.inputs[case.id]].map_contents(self.masker.mask_bytes)
-                if case.id in plan.inputs
-                else Snapshot()
-            )
-            key = trial_request("", case, files, skill).input_key
+            files = self.snapshots[plan.inputs[case.id]] if case.id in plan.inputs else Snapshot()
+            key = trial_request("", case, files.map_contents(self.masker.mask_bytes), skill).input_key
             known = [job.trials[case.id] for job in jobs if case.id in job.trials]
             if trials := next((found for found in known if found and found[0].started.input_key == key), None):
                 runs[case.id] = len(trials)

@@ -13,6 +13,7 @@ from harness.engine.job import Job
 from harness.engine.recorded import Recorded
 from harness.grading.jobs import GradedJob
 from harness.grading.regression import job as regression
+from harness.grading.regression.gate import ALPHA
 from harness.grading.regression.plan import Plan as Comparison
 from harness.grading.testing import job as testing
 from harness.grading.testing.fairness import cautions
@@ -174,23 +175,28 @@ class _Tester:
         else:
             cause = "no recorded run fits, as after an edit to a prompt or an input file"
         words = ["harness", "test", os.path.relpath(subject.folder), *_flags(plan, subject.folder)]
-        return f"stale: {cause}. Run `{shlex.join([*words, *['--record'] * (self.agent.runner == REPLAY)])}`."
+        if self.agent.runner == REPLAY:
+            words.append("--record")
+        return f"stale: {cause}. Run `{shlex.join(words)}`."
 
 
 def _flags(plan: Plan, folder: Path) -> Iterator[str]:
     """The options that would make this plan again."""
     runner = plan.conditions.get("runner")
-    given = {
+    given: dict[str, object] = {
         "cases": plan.cases_file and os.path.relpath(folder / plan.cases_file),
         "ab": plan.ab,
         "strict": plan.strict,
-        **({plan.old.option: plan.old.source} if isinstance(plan, Comparison) else {}),
+        "new": plan.new,
         "runs": plan.runs,
         "threshold": plan.threshold,
-        "runner": runner != DEFAULT_RUNNER and runner,
+        "runner": None if runner == DEFAULT_RUNNER else runner,
         "agent-command": plan.conditions.get("command"),
         "model": plan.conditions.get("model"),
     }
+    if isinstance(plan, Comparison):
+        given = {plan.old.option: plan.old.source, **given}
+        given |= {"alpha": None if plan.alpha == ALPHA else plan.alpha, "no-confirm": plan.max_runs == 0}
     for name, value in given.items():
         if value:
             yield from [f"--{name}"] if value is True else [f"--{name}", str(value)]

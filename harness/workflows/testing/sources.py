@@ -49,7 +49,8 @@ class Manual:
 
     def fill(self, job: Job, requests: Sequence[TrialRequest]) -> None:
         for request in requests:
-            if run_id := not self.ended and self._ask(job, request):
+            run_id = None if self.ended else self._ask(job, request)
+            if run_id:
                 job.cite(request.place, run_id)
             else:
                 job.decline(request.place, "the input ended before a reply was given")
@@ -62,14 +63,14 @@ class Manual:
         log = job.log
         with scratch() as root:
             files = request.files.map_contents(log.masker.reveal_bytes)
-            write_snapshot(files, workspace := root / "workspace")
+            workspace = root / "workspace"
+            write_snapshot(files, workspace)
             watch = Watch(workspace, files, keep_ignored=True, leave_out=())
             skill = "Use no skill."
             if request.skill:
-                write_snapshot(
-                    request.skill.map_contents(log.masker.reveal_bytes), root / "skills" / request.skill.name
-                )
-                skill = f"Load the skill in {root / 'skills' / request.skill.name}."
+                copy = root / "skills" / request.skill.name
+                write_snapshot(request.skill.map_contents(log.masker.reveal_bytes), copy)
+                skill = f"Load the skill in {copy}."
             self.say(f"\n--- {request.place} ---\n{skill} Work in {workspace}.\n\n{request.prompt}\n\n{_HOW}")
             if not (events := self._answer(log)):
                 return None

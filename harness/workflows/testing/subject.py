@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harness import bundled
 from harness.effects import git
-from harness.effects.folders import skill_at, skill_folder, skill_snapshot
+from harness.effects.folders import NoSkillYet, skill_at, skill_folder, skill_snapshot
 from harness.errors import BadInput
 from harness.snapshot import Snapshot
 from harness.specs.skill import SKILL_FILE
@@ -87,15 +87,23 @@ def _read(folder: Path, options: Options, *, was_named: bool) -> Subject:
     subject = Subject(folder, skill, suite, None)
     if options.against is None:
         return subject
-    other = Path(options.against)
-    if _is_skill(other):
-        other = skill_folder(other)
-        old = skill_snapshot(other, leave_out=[other / inner for inner in map(subject.inner, leave_out) if inner])
-    else:
-        try:
-            old = skill_at(folder, options.against, leave_out=leave_out)
-        except BadInput as error:
-            error.fix = f"{error.fix} --against also takes the folder of an older copy, with its {SKILL_FILE}."
+    try:
+        old = _old_skill(subject, options.against, leave_out)
+    except NoSkillYet:
+        if was_named:
             raise
+        warning = f"The skill is new since {options.against}, so it is tested alone."
+        return replace(subject, suite=replace(suite, warnings=(*suite.warnings, warning)))
     # The agent sees a skill's name, so both sides get the same one.
     return replace(subject, old=replace(old, name=skill.name))
+
+
+def _old_skill(subject: Subject, against: str, leave_out: Sequence[Path]) -> Snapshot:
+    if _is_skill(Path(against)):
+        other = skill_folder(Path(against))
+        return skill_snapshot(other, leave_out=[other / inner for inner in map(subject.inner, leave_out) if inner])
+    try:
+        return skill_at(subject.folder, against, leave_out=leave_out)
+    except BadInput as error:
+        error.fix = f"{error.fix} --against also takes the folder of an older copy, with its {SKILL_FILE}."
+        raise
