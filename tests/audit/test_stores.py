@@ -56,6 +56,7 @@ LEAKS = {
     ),
     "claude edit": ([write("ci.md", f"It is {TOKEN}.")], "ci.md", [edit("ci.md", TOKEN, "in the vault")]),
     "claude rm": ([edit("ci.md", "?", TOKEN)], "ci.md", [use("Bash", command=f'cd /tmp && rm -f "{HOME}/ci.md"')]),
+    "claude rm with a pattern": ([write("ci.md", TOKEN)], "ci.md", [use("Bash", command=f"rm {HOME}/c*.md")]),
     "memory tool": (
         [
             create("/memories/a.md", "one\ntwo"),
@@ -244,3 +245,9 @@ def test_looms_search_of_everything_counts_as_a_search(harness, searches, severi
 def test_a_session_that_only_read_says_that_no_row_was_checked(harness):
     path = transcript([use("mcp__kv__memory_search", query="pool"), use("mcp__kv__keep", text="A claim.")])
     assert "left no row" in harness("run", "--audit-only", "--transcript", path, code=0).out
+
+
+def test_a_graph_whose_folder_is_empty_started_empty(harness):
+    Path("store").mkdir()
+    grade = audit_session(harness, [entity("CI", "It is slow."), relate("CI", "Nobody")], "--memory-dir", "store")
+    assert keys(grade, "dangling_pointers") == ["Nobody"]

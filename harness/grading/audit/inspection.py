@@ -14,8 +14,6 @@ from harness.memory.history import History
 from harness.memory.stores.base import Aspect, Store
 from harness.specs.thresholds import Thresholds
 
-_UNKNOWN_START = "what the store held before the session is not known (see --memory-dir)"
-
 
 def history_of(
     trial: Trial, *, fresh: bool = False, files: Mapping[str, str] | None = None, folder: str | None = None
@@ -100,7 +98,8 @@ def inspect(history: History, limits: Thresholds, outside: Mapping[str, Auditor]
     for code, rule in RULES.items():
         subject = inspector.subject(rule.aspect)
         if rule.whole and not isinstance(subject, str) and not all(store.known for store in subject.stores):
-            subject = _UNKNOWN_START
+            hint = " (see --memory-dir)" if any(store.has_folder for store in subject.stores) else ""
+            subject = f"what the store held before the session is not known{hint}"
         note(code, rule, subject)
     for code, auditor in outside.items():
         try:

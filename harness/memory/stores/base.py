@@ -56,6 +56,7 @@ class Store:
     name: ClassVar[str]
     tools: ClassVar[tuple[str, ...]] = ()
     exempt: ClassVar[Exemptions]
+    has_folder: ClassVar[bool] = False
 
     def __init__(self, *, known: bool) -> None:
         self.namespace = Namespace()
@@ -67,7 +68,7 @@ class Store:
         raise NotImplementedError
 
     def seed(self, files: Mapping[str, str]) -> None:
-        """Take the store's contents from its folder, if it is a store that has one."""
+        """Take the store's contents from its folder, if it has one."""
 
     def stem(self, key: str) -> str:
         """The part of a key that the agent chose."""

@@ -4,6 +4,7 @@ A folder that a user supplies may be from before the session or, more often, fro
 file already shows is not made again. An edit to a file that was never seen gives a partial row: the new text alone.
 """
 
+import fnmatch
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -43,6 +44,7 @@ def _inserted(content: str, line: int, new: str) -> str:
 
 
 class FileStore(Store):
+    has_folder = True
     root = ""
     """What comes before a supplied file's path in its key."""
 
@@ -155,7 +157,8 @@ class ClaudeFiles(FileStore):
             case "Glob":
                 yield LIST
             case "Bash":
-                yield from (delete(key) for path in keys for key in self.under(path))
+                for path in keys:
+                    yield from map(delete, self.under(path) or fnmatch.filter(self.namespace.rows, path))
 
     @property
     def index(self) -> Entry | None:

@@ -37,6 +37,7 @@ class Graph(Store):
         *("delete_entities", "delete_observations", "delete_relations"),
     )
     exempt: ClassVar[Exemptions] = {**ROWS_ONLY, "index": "has no index"}
+    has_folder = True
 
     def __init__(self, *, known: bool) -> None:
         super().__init__(known=known)
@@ -45,7 +46,9 @@ class Graph(Store):
         """When each entity was last deleted, which took its relations along."""
 
     def seed(self, files: Mapping[str, str]) -> None:
-        for line in (line for content in files.values() for line in content.split("\n")):
+        lines = [line for content in files.values() for line in content.split("\n") if line.strip()]
+        self.known |= not lines  # the server makes its file at the first write
+        for line in lines:
             match json_in(line):
                 case {"type": "entity", "name": str(name)} as entity if name:
                     self.namespace.fold(*_entity(name, items(entity, "observations", str)), None)
