@@ -27,7 +27,8 @@ class UnknownFormat(BadInput):
 
 def known_formats() -> str:
     known = "".join(f"\n  {one.name}: {one.description}" for one in formats())
-    return f"The formats are:{known}\n  log-export: what `harness log export` writes"
+    known += "\n  log-export: what `harness log export` writes, for `harness log import` only"
+    return f"The formats are:{known}\nA replay of {{op, body}} lines goes to `harness run --replay`."
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ def store_transcript(log: Log, transcript: Transcript) -> tuple[str, bool]:
 def imports_of(log: Log, session: str) -> Iterator[tuple[str, TrialStarted]]:
     """The runs that were imported from one session, newest first."""
     for read in log.find(SourceRead, session):
-        yield read.run_id, log.rows("run_id = ? AND seq = 1", (read.run_id,))[0].as_event(TrialStarted)
+        yield read.run_id, log.trial_start(read.run_id)
 
 
 def _grew(transcript: Transcript, earlier: TrialStarted) -> bool:
