@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from tests.faults.confined import obey_file_modes
 from tests.lint.skills import BODY, failures, skill_text, write_skill
 from tests.support.command import write_files
 
@@ -46,12 +47,11 @@ def test_a_tree_of_trouble_gives_a_report_for_every_skill(harness):
     assert "9 skills: 1 passed, 8 failed" in harness("lint", "t", code=1).out
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root can read anything")
 @pytest.mark.parametrize("path", ["t/sow", "t/sow/SKILL.md"])
 def test_an_unreadable_skill_fails(harness, path):
     write_skill("t/sow")
     Path(path).chmod(0)
-    assert "Permission denied" in harness("lint", "t", code=1).out
+    assert "Permission denied" in harness.process("lint", "t", code=1, preexec_fn=obey_file_modes).out
     Path(path).chmod(0o700)
 
 
