@@ -11,7 +11,7 @@ from click.core import ParameterSource
 from harness.cli.agent_options import agent_options, finite
 from harness.cli.judge_options import judge_options
 from harness.cli.options import FILE, PATH, db_option, json_option, junit_option, markdown_option, out_dir_option
-from harness.cli.output import finish, note, print_document, print_json
+from harness.cli.output import finish, note, note_files, print_document, print_json
 from harness.judges.options import JudgeOptions
 from harness.runners.options import AgentOptions
 from harness.specs.scenarios.model import DIFFICULTIES
@@ -91,11 +91,10 @@ def models(
         given["models"] = tuple(dict.fromkeys([*given["models"], agent.model]))
     options, agent = ModelsOptions(**given), replace(agent, model=None)
     if not dry_run:
-        graded, agent_runs, (report, details) = compare_models(options, agent, judge, note)
-        note(f"Wrote the report to {report}\nWrote the details to {details}")
-        extra = {"agent_runs": agent_runs, "report": str(report), "details": str(details)}
-        finish([graded], as_json=as_json, junit=junit, markdown=markdown, extra=extra)
-    if as_json:
+        tested = compare_models(options, agent, judge, note)
+        extra = {"agent_runs": tested.agent_runs, **note_files(tested.files)}
+        finish([tested.job], as_json=as_json, junit=junit, markdown=markdown, extra=extra)
+    elif as_json:
         print_json({**plan_report.data(*forecast(options, agent)), "agent_runs": 0})
     else:
         print_document(plan_report.document(*forecast(options, agent)))

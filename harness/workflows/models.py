@@ -11,7 +11,6 @@ from harness.effects.prices import Prices
 from harness.engine.driver import Sources, carry_out
 from harness.engine.job import Job
 from harness.errors import BadInput, HarnessError
-from harness.grading.jobs import GradedJob
 from harness.grading.models.costs import TIERS
 from harness.grading.models.job import GRADER
 from harness.grading.models.plan import Plan
@@ -24,6 +23,7 @@ from harness.text.secrets import Masker, map_strings
 from harness.workflows.models_inputs import Scenarios, load_scenarios
 from harness.workflows.results import write_results
 from harness.workflows.testing.dry_run import cost_of_a_run
+from harness.workflows.testing.run import Tested
 from harness.workflows.testing.subject import find_skill
 
 
@@ -86,8 +86,7 @@ def forecast(options: ModelsOptions, agent: AgentOptions) -> tuple[Plan, dict[st
 
 def compare_models(
     options: ModelsOptions, agent: AgentOptions, judging: JudgeOptions, say: Callable[[str], None]
-) -> tuple[GradedJob[Any, Any], int, list[Path]]:
-    """The graded job, how many agents this call started, and the files that it wrote."""
+) -> Tested:
     from harness.engine.executor import Executor
     from harness.judges.choose import Unavailable, describe, make_judge
 
@@ -102,7 +101,9 @@ def compare_models(
             )
         plan = comparison.plan(log.masker, executor.conditions)
         said = [describe(judge), f"Agent: {executor.description}", f"{plan.name}: {planned_runs(plan)}"]
-        warnings = [*plan.notes, *["With no judge, only runs that were judged before get a score."] * (judge is None)]
+        warnings = [*plan.notes]
+        if judge is None:
+            warnings.append("With no judge, only runs that were judged before get a score.")
         say("\n".join([*said, *(f"Warning: {warning}" for warning in warnings)]))
         snapshots = [comparison.skill, *comparison.read.inputs.values()]
         conditions = judge and [judge.name, judge.model]
@@ -111,4 +112,5 @@ def compare_models(
         if job.resumed:
             say(f"Resuming job {job.id}.")
         graded = carry_out(job, Sources(executor, judge))
-    return graded, job.agent_runs, write_results(graded, options.out_dir)
+    report, details = write_results(graded, options.out_dir)
+    return Tested(graded, job.agent_runs, job.spent, {"report": report, "details": details})

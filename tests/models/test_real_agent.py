@@ -35,7 +35,7 @@ def test_the_worked_example_comes_out_and_is_made_again_from_the_log_alone(harne
     assert by_model(result, "total") == {"haiku": 42, "sonnet": 85, "opus": 100}
     assert by_model(result, "rating") == {"haiku": "marginal", "sonnet": "good", "opus": "excellent"}
     assert [round(cost, -3) for cost in by_model(result, "total_cost").values()] == [52_000, 180_000, 190_000]
-    assert (result["recommendation"]["model"], result["recommendation"]["cheapest"]) == ("opus", "sonnet")
+    assert (result["recommended"], result["cheapest"]) == ("opus", "sonnet")
     assert all(dollars > 0 for dollars in by_model(result, "cost_usd").values())
     assert set(by_model(result, "validation").values()) == {"pass"}
     assert (result["agent_runs"], result["warnings"]) == (3, [])
@@ -55,9 +55,9 @@ def test_the_worked_example_comes_out_and_is_made_again_from_the_log_alone(harne
 
     model_server.close()
     strict = harness("models", "tables", "--json", "--reuse", "--tie-margin", "0", code=0).json
-    assert (strict["recommendation"]["model"], strict["agent_runs"]) == ("sonnet", 0)
+    assert (strict["recommended"], strict["agent_runs"]) == ("sonnet", 0)
 
-    written = {path.name: path.read_bytes() for path in Path("out").glob("skill_test_*")}
+    written = {path.name: path.read_bytes() for path in Path("out").glob("models_*")}
     alone = Path("alone")
     alone.mkdir()
     shutil.copy("out/harness.db", alone)

@@ -1,6 +1,8 @@
 """Scores, validation and the recommendation, with a shell agent and a scripted judge."""
 
 import random
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -47,7 +49,7 @@ def test_with_no_model_at_75_none_is_recommended(compare):
     write_skill()
     result = compare("--junit", "junit.xml", code=1, haiku=POOR, opus="echo fail:a-min fail:b-one")
     assert by_model(result, "total") == {"haiku": 44, "opus": 69}
-    assert result["recommendation"]["model"] is None
+    assert result["recommended"] is None
     assert 'failures="1"' in Path("junit.xml").read_text()
 
 
@@ -59,7 +61,7 @@ def test_a_model_in_error_is_neither_scored_nor_recommended(compare, script, cau
     result = compare(code=3, haiku=script, sonnet="echo fine")
     assert by_model(result, "total") == {"haiku": None, "sonnet": 100}
     assert cause in by_model(result, "error")["haiku"]
-    assert result["recommendation"]["model"] == "sonnet"
+    assert result["recommended"] == "sonnet"
     report = Path(result["report"]).read_text()
     assert "| Total | 12 | error | 100 |" in report
     assert "haiku could not be graded, and might have been the choice" in report
@@ -73,6 +75,20 @@ def test_reuse_makes_only_the_runs_that_are_lacking(compare, harness):
     assert (by_model(result, "total"), result["agent_runs"]) == ({"haiku": 88, "sonnet": 100}, 1)
     assert compare(code=0, haiku="echo fine", sonnet="echo fine")["agent_runs"] == 2
     harness("regrade", "--check", code=0)
+
+
+def test_sql_has_a_row_for_each_model_and_scenario(compare):
+    write_skill(scenario(validation=["Contains: `fine`"]))
+    compare("--runs", "2", code=3, a="echo fine", b=POOR, c="echo rough", d="exit 1")
+    with closing(sqlite3.connect("out/harness.db")) as log:
+        rows = log.execute("SELECT case_id, status, passed, sound, errors, reason FROM case_results").fetchall()
+    assert [row[:5] for row in rows] == [
+        ("a/scenario-1", "PASS", 2, 2, 0),
+        ("b/scenario-1", "FAIL", 0, 2, 0),
+        ("c/scenario-1", "FAIL", 0, 2, 0),
+        ("d/scenario-1", "ERROR", 0, 0, 2),
+    ]
+    assert rows[1][5] == "it scores 44" and rows[2][5].startswith("Contains: `fine`")
 
 
 def test_a_run_that_uses_up_its_time_scores_0(compare):
@@ -92,7 +108,7 @@ def test_a_model_that_fails_validation_is_not_recommended(compare):
     result = compare(code=0, haiku="echo fine", opus="echo x > table.md; echo fail:a-one")
     assert by_model(result, "total") == {"haiku": 100, "opus": 92}
     assert by_model(result, "validation") == {"haiku": "fail", "opus": "pass"}
-    assert result["recommendation"]["model"] == "opus"
+    assert result["recommended"] == "opus"
 
 
 VALIDATION = {
@@ -148,11 +164,11 @@ def test_the_agent_gets_its_files_and_only_the_judge_gets_the_golden_file(compar
 def test_without_tokens_models_are_ranked_by_price_and_without_prices_by_total(compare):
     write_skill()
     scripts = {"small": "echo fail:a-one", "large": "echo fine"}
-    choice = compare(code=0, **scripts)["recommendation"]
-    assert (choice["model"], choice["basis"], choice["cheapest"]) == ("large", "quality", None)
+    choice = compare(code=0, **scripts)
+    assert (choice["recommended"], choice["basis"], choice["cheapest"]) == ("large", "quality", None)
     Path("prices.yaml").write_text("small: {input: 1, output: 2}\nlarge: {input: 2, output: 4}\n")
     result = compare("--prices", "prices.yaml", code=0, **scripts)
-    assert (result["recommendation"]["model"], result["recommendation"]["basis"]) == ("small", "price")
+    assert (result["recommended"], result["basis"]) == ("small", "price")
     assert by_model(result, "price_ratio") == {"small": 1, "large": 2}
     assert by_model(result, "total_cost") == {"small": None, "large": None}
 
@@ -169,8 +185,8 @@ def test_without_tokens_models_are_ranked_by_price_and_without_prices_by_total(c
 def test_a_recommendation_that_noise_could_overturn_says_so(compare, haiku, chosen, doubt):
     write_skill()
     result = compare("--runs", "6", "--jobs", "1", code=0, haiku=haiku, sonnet="echo fine")
-    noise = [text for text in result["recommendation"]["doubts"] if text.startswith("Noise")]
-    assert result["recommendation"]["model"] == chosen
+    noise = [text for text in result["doubts"] if text.startswith("Noise")]
+    assert result["recommended"] == chosen
     assert any(doubt in text for text in noise) if doubt else not noise
     assert all(low <= one["total"] <= high > low for one in result["models"] for low, high in [one["interval"]])
 

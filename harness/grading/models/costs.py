@@ -25,7 +25,8 @@ def _price(plan: Plan, model: str, trials: Sequence[Trial]) -> float | None:
     if model.lower() in plan.own_prices:
         return plan.own_prices[model.lower()]
     for trial in trials:
-        if rates := ((trial.run.finished and trial.run.finished.prices) or {}).get(trial.model or ""):
+        recorded = trial.run.finished.prices if trial.run.finished else None
+        if recorded and (rates := recorded.get(trial.model or "")):
             return _base(rates.get("input", 0)) + _base(rates.get("output", 0))
     return None
 

@@ -9,9 +9,9 @@ from harness.grading.jobs import Grader
 from harness.grading.models.costs import costed, price_ratios
 from harness.grading.models.plan import Plan
 from harness.grading.models.recommendation import recommend, unfit
-from harness.grading.models.results import ModelResult, ModelsGrade, RunResult
+from harness.grading.models.results import ModelResult, ModelsGrade, RunResult, whole
 from harness.grading.models.runs import grade_run
-from harness.grading.models.scoring import rating, weighted_mean, whole
+from harness.grading.models.scoring import rating, weighted_mean
 from harness.grading.stats.intervals import weighted_sum
 from harness.grading.testing.job import denial_warnings
 from harness.grading.trial import Trial
@@ -30,7 +30,9 @@ def grade(plan: Plan, evidence: Evidence) -> ModelsGrade:
     ratios = price_ratios(plan, trials)
     results = [_result(plan, model, runs[model], trials[model], ratios.get(model)) for model in plan.models]
     choice = recommend(results, plan.tie_margin)
-    verdict: Verdict = "error" if any(r.undecided for r in results) else "pass" if choice.model else "fail"
+    verdict: Verdict = "pass" if choice.model else "fail"
+    if any(result.undecided for result in results):
+        verdict = "error"
     denied = (tool for result in results for run in result.runs for tool in run.denied)
     warnings = [*plan.notes, *denial_warnings(denied), *_unloaded(results)]
     return ModelsGrade(verdict=verdict, models=tuple(results), recommendation=choice, warnings=tuple(warnings))
@@ -53,10 +55,10 @@ def _result(
     weights = [scenario.weight for scenario in plan.scenarios]
     total = whole(weighted_mean(map(fmean, totals), weights)) if totals else None
     interval = tokens_interval = None
-    if totals and totals[0][1:]:
+    if totals and len(totals[0]) > 1:
         reach = weighted_sum(totals, [weight / sum(weights) for weight in weights], scale=100)
         interval = max(0, whole(reach.low)), min(100, whole(reach.high))
-    if tokens and tokens[0][1:]:
+    if tokens and len(tokens[0]) > 1:
         reach = weighted_sum(tokens, [1] * len(tokens))
         tokens_interval = max(min(map(min, tokens)), reach.low), reach.high
     verdicts = [check.verdict for run in runs for check in run.validation]

@@ -33,13 +33,12 @@ class Plan(testing.Plan):
 
 def case_of(scenario: Scenario, skill: str, files: Sequence[str] = (), described: Sequence[str] = ()) -> Case:
     """The agent never sees the behaviours. `described` are the test files that are only told of."""
-    parts = [
-        scenario.query,
-        "---",
-        scenario.setup and f"The situation:\n{scenario.setup}",
-        files and f"In your working folder: {', '.join(files)}",
-        described and "\n- ".join(["These files are not on disk. Take them to be as described:", *described]),
-        _HOW_TO_WORK.format(skill=skill),
-    ]
-    prompt = "\n\n".join(str(part) for part in parts if part)
+    parts = [scenario.query, "---"]
+    if scenario.setup:
+        parts.append(f"The situation:\n{scenario.setup}")
+    if files:
+        parts.append(f"In your working folder: {', '.join(files)}")
+    if described:
+        parts.append("\n- ".join(["These files are not on disk. Take them to be as described:", *described]))
+    prompt = "\n\n".join([*parts, _HOW_TO_WORK.format(skill=skill)])
     return Case(id=f"scenario-{scenario.number}", name=scenario.name, prompt=prompt, files=tuple(files))

@@ -3,10 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from harness.grading.models.costs import costed
-from harness.grading.models.results import Basis, ModelResult, Recommendation
-
-GOOD_ENOUGH = 75
-_MEASURES: dict[Basis, str] = {"cost": "total cost", "price": "price", "quality": "total"}
+from harness.grading.models.results import GOOD_ENOUGH, Basis, ModelResult, Recommendation
 
 
 def unfit(result: ModelResult) -> str | None:
@@ -51,7 +48,7 @@ def _recommend(results: Sequence[ModelResult], margin: float) -> Recommendation:
     basis, costs = _ranking(fit)
     choice = _choose(fit, costs, margin)
     if basis == "quality":
-        reason = "it has the highest total of those that qualify" if fit[1:] else "it alone qualifies"
+        reason = "it has the highest total of those that qualify" if len(fit) > 1 else "it alone qualifies"
         return Recommendation(model=choice.model, basis=basis, reason=reason)
     return choice.model_copy(update={"basis": basis})
 
@@ -67,9 +64,10 @@ def _gaps(results: Sequence[ModelResult], choice: Recommendation) -> Iterator[st
     for result in results:
         if choice.model and result.undecided:
             yield f"{result.model} could not be graded, and might have been the choice."
-    if choice.basis and choice.basis != "cost" and fit[1:]:
+    if choice.basis != "cost" and len(fit) > 1:
         lacking = next(r for r in fit if (r.total_cost if choice.basis == "price" else r.price_ratio) is None)
-        yield f"Models are ranked by {_MEASURES[choice.basis]} alone, since for {lacking.model} {lacking.cost_unknown}."
+        measure = "price" if choice.basis == "price" else "total"
+        yield f"Models are ranked by {measure} alone, as {lacking.model} has no total cost: {lacking.cost_unknown}."
     if choice.cheapest and all(result.cost_usd is not None for result in fit):
         least, named = min(fit, key=lambda r: r.cost_usd or 0), next(r for r in fit if r.model == choice.cheapest)
         if least.cost_usd != named.cost_usd:
@@ -78,8 +76,11 @@ def _gaps(results: Sequence[ModelResult], choice: Recommendation) -> Iterator[st
 
 def _at_its(result: ModelResult, *, best: bool) -> ModelResult:
     """The result at one end of its intervals."""
-    ends: dict[str, float] = {"total": result.interval[best]} if result.interval else {}
-    ends |= {"tokens": result.tokens_interval[not best]} if result.tokens_interval else {}
+    ends: dict[str, float] = {}
+    if result.interval:
+        ends["total"] = max(result.interval) if best else min(result.interval)
+    if result.tokens_interval:
+        ends["tokens"] = min(result.tokens_interval) if best else max(result.tokens_interval)
     return costed(result.model_copy(update=ends))
 
 

@@ -1,14 +1,24 @@
 """What a comparison of models comes to. Whatever could not be graded or measured is None, never 0."""
 
+import math
 from typing import Any, Literal
 
 from harness.events import Frozen, Verdict
 from harness.grading.checks import CheckResult
+from harness.grading.checks.result import CheckVerdict
 from harness.grading.jobs import Grade
+from harness.grading.testing import results as testing
+from harness.grading.testing.job import case_row
 
+GOOD_ENOUGH = 75
 Rating = Literal["excellent", "good", "partial", "marginal", "fail"]
 Basis = Literal["cost", "price", "quality"]
 """What models are ranked by: total cost; the price ratio, for want of tokens; or the total, for want of prices too."""
+
+
+def whole(total: float) -> int:
+    """Halves go up, also where a float falls just short of one."""
+    return math.floor(round(total, 9) + 0.5)
 
 
 class Shortfall(Frozen):
@@ -52,6 +62,17 @@ class RunResult(Frozen):
     def gap(self) -> str | None:
         """Why some of it is ungraded."""
         return self.error or next((f"{c.text}: {c.reason}" for c in self.validation if c.verdict == "error"), None)
+
+    @property
+    def outcome(self) -> tuple[CheckVerdict, str]:
+        """Whether this run alone would qualify its model, and why not."""
+        if self.total is None:
+            return "error", self.error or ""
+        if whole(self.total) < GOOD_ENOUGH:
+            return "fail", self.stopped or f"it scores {whole(self.total)}"
+        if failed := next((check for check in self.validation if check.verdict == "fail"), None):
+            return "fail", f"{failed.text}: {failed.reason}"
+        return ("error", self.gap) if self.gap else ("pass", "")
 
 
 class ModelResult(Frozen):
@@ -109,3 +130,13 @@ class ModelsGrade(Grade):
     def summary(self) -> dict[str, Any]:
         totals = {result.model: result.total for result in self.models}
         return {"recommended": self.recommendation.model, "totals": totals}
+
+    def tables(self) -> dict[str, list[dict[str, Any]]]:
+        cases: dict[str, list[testing.RunResult]] = {}
+        for result in self.models:
+            for run in result.runs:
+                verdict, reason = run.outcome
+                counted = testing.RunResult(place=run.place, verdict=verdict, reason=reason)
+                cases.setdefault(f"{result.model}/scenario-{run.scenario}", []).append(counted)
+        tallies = {case_id: testing.Tally.of(runs, None) for case_id, runs in cases.items()}
+        return {"case_results": [case_row(case_id, tally.status, tally, None) for case_id, tally in tallies.items()]}

@@ -10,7 +10,7 @@ from harness.grading.models.results import BehaviorResult, RunResult
 from harness.grading.models.scoring import questions, score_behavior, weighted_mean
 from harness.grading.models.validation import validate
 from harness.grading.testing.fairness import contamination
-from harness.grading.testing.runs import place_of, trial_request
+from harness.grading.testing.runs import denied_tools, place_of, ran_out, trial_request
 from harness.grading.trial import Trial
 from harness.snapshot import Snapshot
 from harness.specs.cases.checks import make_check
@@ -30,7 +30,7 @@ def grade_run(plan: Plan, evidence: Evidence, model: str, index: int, repeat: in
     run = RunResult(
         place=place,
         scenario=scenario.number,
-        denied=tuple(sorted({call.name for call in trial.tool_calls if call.denied})),
+        denied=denied_tools(trial),
         skill_loaded=bool(trial.skills) if seen else None,
         tokens=trial.usage.total,
         tool_uses=len(trial.tool_calls) if seen else None,
@@ -39,7 +39,7 @@ def grade_run(plan: Plan, evidence: Evidence, model: str, index: int, repeat: in
     if void := contamination(trial, plan, case, with_skill=True):
         return run.model_copy(update={"error": f"void: {void[0]}", "seq": void[1]})
     if trial.stopped:
-        stopped = f"it ran out of {'time' if trial.status == 'timeout' else 'turns'}"
+        stopped = ran_out(trial)
         zeros = (BehaviorResult(score=0),) * len(scenario.behaviors)
         failed = tuple(CheckResult(text=line.text, verdict="fail", reason=stopped) for line in scenario.validation)
         return run.model_copy(update={"stopped": stopped, "total": 0.0, "behaviors": zeros, "validation": failed})

@@ -49,16 +49,11 @@ def score_behavior(behavior: Behavior, answers: Mapping[str, CheckResult]) -> Be
         short = shortfalls("criterion missed")
         score = 100 - 50 * len(short) / (len(set(behavior.criteria)) or 1)
     pitfalls = shortfalls("pitfall hit")
-    return BehaviorResult(score=score - 25 * bool(pitfalls), shortfalls=(*short, *pitfalls))
+    return BehaviorResult(score=score - 25 if pitfalls else score, shortfalls=(*short, *pitfalls))
 
 
 def weighted_mean(values: Iterable[float], weights: Sequence[int]) -> float:
     return math.fsum(value * weight for value, weight in zip(values, weights, strict=True)) / sum(weights)
-
-
-def whole(total: float) -> int:
-    """Halves go up, also where a float falls just short of one."""
-    return math.floor(round(total, 9) + 0.5)
 
 
 def rating(total: int) -> Rating:

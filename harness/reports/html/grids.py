@@ -14,10 +14,8 @@ from harness.grading.evidence import Evidence
 from harness.grading.jobs import GradedJob
 from harness.grading.loop.model import LoopGrade, LoopPlan, Output
 from harness.grading.models.plan import Plan as ModelsPlan
-from harness.grading.models.recommendation import GOOD_ENOUGH
-from harness.grading.models.results import ModelsGrade
+from harness.grading.models.results import GOOD_ENOUGH, ModelsGrade, whole
 from harness.grading.models.results import RunResult as ModelRun
-from harness.grading.models.scoring import whole
 from harness.grading.regression.job import ComparisonGrade
 from harness.grading.testing.job import SuiteGrade
 from harness.grading.testing.results import RunResult
@@ -179,8 +177,7 @@ def _models(job: GradedJob[ModelsPlan, ModelsGrade]) -> Grid:
             for behavior, result in zip(scenario.behaviors, run.behaviors, strict=True)
             for one in result.shortfalls
         ]
-        verdict = worst([verdict, *(check.verdict for check in run.validation)])
-        return Mark(run.place, run_id, verdict, [*notes, *_check_notes(run.validation, run_id)], total)
+        return Mark(run.place, run_id, run.outcome[0], [*notes, *_check_notes(run.validation, run_id)], total)
 
     models = job.grade.models
     rows = [

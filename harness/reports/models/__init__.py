@@ -12,9 +12,9 @@ from harness.reports.markdown import markdown
 from harness.reports.models import tables
 from harness.reports.models.plan import scenarios_data, title
 from harness.reports.test import parts
-from harness.reports.test.files import file_name
 from harness.specs.scenarios.model import Scenario
 from harness.text.jsonio import to_json
+from harness.text.safe import name_part
 
 Job = GradedJob[Plan, ModelsGrade]
 _ON_TOKENS = (
@@ -30,7 +30,8 @@ def _findings(run: RunResult, scenario: Scenario) -> Iterator[tuple[str, str]]:
         return
     for behavior, result in zip(scenario.behaviors, run.behaviors, strict=False):
         for one in result.shortfalls:
-            yield f"{behavior.name}: {one.kind}" + f": {one.text}" * (one.text != behavior.name), one.evidence
+            what = one.kind if one.text == behavior.name else f"{one.kind}: {one.text}"
+            yield f"{behavior.name}: {what}", one.evidence
     yield from ((f"validation failed: {c.text}", c.reason) for c in run.validation if c.verdict == "fail")
 
 
@@ -42,7 +43,7 @@ def _observations(job: Job, result: ModelResult) -> Iterator[Span]:
             for finding, evidence in _findings(run, scenario):
                 alike.setdefault(finding, []).append((run, evidence))
         for finding, ((run, evidence), *others) in alike.items():
-            often = f", in {len(others) + 1} of {len(runs)} runs" * (len(runs) > 1)
+            often = f", in {len(others) + 1} of {len(runs)} runs" if len(runs) > 1 else ""
             text = f"{result.model}, scenario {scenario.number}{often}: {finding} ({evidence.rstrip('.')})"
             yield Span(text, run_id=job.evidence.run_id(run.place))
 
@@ -72,27 +73,36 @@ def document(job: Job) -> Document:
 
 
 def data(job: Job) -> dict[str, Any]:
-    grade = job.grade.model_dump(mode="json", exclude={"verdict"})
+    choice = job.grade.recommendation
+    grade = job.grade.model_dump(mode="json", exclude={"verdict", "recommendation"})
     for result in grade["models"]:
         result["runs"] = [{"run_id": job.evidence.run_id(run["place"]), **run} for run in result["runs"]]
-    return {"skill": job.plan.name, "agent": job.plan.conditions, **grade, "scenarios": scenarios_data(job.plan)}
+    return {
+        "skill": job.plan.name,
+        "recommendation": _recommendation(job.grade),
+        "recommended": choice.model,
+        **choice.model_dump(mode="json", include={"cheapest", "basis", "doubts"}),
+        "agent": job.plan.conditions,
+        **grade,
+        "scenarios": scenarios_data(job.plan),
+    }
 
 
 def outcomes(job: Job) -> list[Outcome]:
     """What the verdict rests on. A weak model is no failure while another qualifies."""
-    graded = [
-        Outcome(f"{result.model} is graded", "error" if gap else "pass", gap or "")
-        for result in job.grade.models
-        for gap in [next((run.gap for run in result.runs if run.gap), None)]
-    ]
+    graded = []
+    for result in job.grade.models:
+        gap = next((run.gap for run in result.runs if run.gap), "")
+        graded.append(Outcome(f"{result.model} is graded", "error" if gap else "pass", gap))
     verdict = "pass" if job.grade.recommendation.model else job.grade.verdict
     return [*graded, Outcome("a model is recommended", verdict, _recommendation(job.grade))]
 
 
 def files(job: Job) -> dict[str, bytes]:
+    stem = f"models_{name_part(job.plan.name)}_{job.id}"
     return {
-        file_name(job.plan.name, f"models_{job.id}.md"): markdown(document(job)).encode(),
-        file_name(job.plan.name, f"models_{job.id}.json"): to_json(reports.data(job), indent=True) + b"\n",
+        f"{stem}.md": markdown(document(job)).encode(),
+        f"{stem}.json": to_json(reports.data(job), indent=True) + b"\n",
     }
 
 

@@ -20,11 +20,14 @@ def planned_runs(plan: Plan) -> str:
 
 
 def title(scenario: Scenario) -> str:
-    return f"Scenario {scenario.number}: {scenario.name}" + f" ({scenario.difficulty})" * bool(scenario.difficulty)
+    text = f"Scenario {scenario.number}: {scenario.name}"
+    return f"{text} ({scenario.difficulty})" if scenario.difficulty else text
 
 
 def _scenario(scenario: Scenario, case: Case) -> list[Block]:
-    lines = [f"Query: {excerpt(scenario.query, 160)}", *[f"Files: {', '.join(case.files)}"] * bool(case.files)]
+    lines = [f"Query: {excerpt(scenario.query, 160)}"]
+    if case.files:
+        lines.append(f"Files: {', '.join(case.files)}")
     rows = [[b.name, str(b.weight), str(len(b.criteria)), str(len(b.pitfalls))] for b in scenario.behaviors]
     checks = [f"{'judge' if line.needs_judge else 'code'}: {line.text}" for line in scenario.validation]
     checks += [f"judge: `{one.name}` scores 0 if {text}" for one in scenario.behaviors for text in one.zero_if]

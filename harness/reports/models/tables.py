@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from harness.grading.evidence import Evidence
-from harness.grading.models.recommendation import GOOD_ENOUGH
-from harness.grading.models.results import ModelResult, RunResult
-from harness.grading.models.scoring import whole
+from harness.grading.models.results import GOOD_ENOUGH, ModelResult, RunResult, whole
 from harness.reports.document import VERDICT_TONES, Cell, Span, Table
 from harness.reports.numbers import UNKNOWN, count, dollars, score
 from harness.specs.scenarios.model import Scenario

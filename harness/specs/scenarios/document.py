@@ -44,7 +44,9 @@ class _Section:
 
 
 def _field(line: Line) -> str | None:
-    found = line.label and line.kind != "numbered" and line.indent < 2 and _FIELD.fullmatch(line.label.name)
+    if line.label is None or line.kind == "numbered" or line.indent > 1:
+        return None
+    found = _FIELD.fullmatch(line.label.name)
     return found.lastgroup if found else None
 
 
@@ -150,7 +152,7 @@ def _query(fields: dict[str, list[Line]]) -> str:
     if quoted := _QUOTED.fullmatch(query):
         query = quoted[quoted.lastindex or 0]
     sequence = verbatim(fields.get("sequence", []))
-    return "\n\n".join(filter(None, [query, sequence and _IN_TURN, sequence]))
+    return f"{query}\n\n{_IN_TURN}\n\n{sequence}".lstrip() if sequence else query
 
 
 def _difficulty(lines: Sequence[Line], notes: Notes) -> str | None:

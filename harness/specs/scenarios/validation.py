@@ -88,7 +88,7 @@ def _anywhere(path: str) -> str:
 def _check(kind: str, value: str, path: str | None) -> Check:
     if kind in ("made", "files", "folders") or (kind == "pattern" and not path and _GLOB.fullmatch(value)):
         inside = "/*" if kind == "folders" or value.endswith("/") else ""
-        glob = _anywhere(f"{path}/" * bool(path) + value.rstrip("/")) + inside
+        glob = _anywhere(f"{path}/{value}" if path else value).rstrip("/") + inside
         return make_check("file_exists", value=glob, made=kind in ("made", "pattern"))
     where = {"path": _anywhere(path)} if path else {"target": "output"}
     if kind == "regex":
