@@ -3,12 +3,12 @@
 import os
 import posixpath
 import re
-import stat
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from harness.effects import git
+from harness.effects.files import read_file
 from harness.errors import BadInput
 from harness.snapshot import File, Snapshot, is_inside, may_hold_credentials
 from harness.specs.skill import SKILL_FILE
@@ -41,16 +41,11 @@ class _Collector:
             raise BadInput(f"holds more than the limit of {limit}", source=self.source, fix=fix)
 
     def read(self, relative: str, path: Path) -> None:
-        try:
-            status = path.stat()
-            if not stat.S_ISREG(status.st_mode):
-                self.omitted[relative] = "it is no regular file"
-            elif status.st_size > limits.FILE_BYTES:
-                self.omitted[relative] = f"it is over the limit of {limits.megabytes(limits.FILE_BYTES)}"
-            else:
-                self.add(relative, File(path.read_bytes(), bool(status.st_mode & stat.S_IXUSR)))
-        except OSError as error:
-            self.omitted[relative] = f"it can't be read: {error.strerror}"
+        file = read_file(path, limits.FILE_BYTES)
+        if isinstance(file, File):
+            self.add(relative, file)
+        else:
+            self.omitted[relative] = file
 
     def walk(self, folder: Path, skip: Callable[[str], bool]) -> Iterator[tuple[str, os.DirEntry[str]]]:
         """Every file and link that may be taken."""
@@ -125,12 +120,11 @@ def skill_snapshot(folder: Path, *, leave_out: Iterable[Path] = ()) -> Snapshot:
     hidden = {path.resolve().relative_to(root).as_posix() for path in leave_out if path.resolve().is_relative_to(root)}
     hidden |= {f"{path}-{suffix}" for path in hidden for suffix in ("wal", "shm")}  # a log's side files
     taken = take_snapshot(folder, skip=lambda path: path in hidden or bool(_NOT_FOR_THE_AGENT.fullmatch(path)))
-    text = _Collector(folder)
-    text.read(SKILL_FILE, folder / SKILL_FILE)  # the one file that may be a link to elsewhere, or ignored by git
-    if text.omitted:
-        raise BadInput(text.omitted[SKILL_FILE], source=folder / SKILL_FILE, fix="Make it a readable text file.")
+    text = read_file(folder / SKILL_FILE, limits.FILE_BYTES)  # it alone may be a link to elsewhere, or ignored by git
+    if isinstance(text, str):
+        raise BadInput(text, source=folder / SKILL_FILE, fix="Make it a readable text file.")
     omitted = {path: reason for path, reason in taken.omitted.items() if path != SKILL_FILE}
-    return Snapshot(taken.name, {**taken.files, **text.files}, omitted)
+    return Snapshot(taken.name, {**taken.files, SKILL_FILE: text}, omitted)
 
 
 class NoSkillYet(BadInput):

@@ -4,14 +4,14 @@ Only SKILL.md and the scripts are read; the rest is listed by name. No content c
 but for a linked SKILL.md. Paths are strings, because `pathlib` would take most of the time on a large tree.
 """
 
-# ruff: noqa: PTH110, PTH116, PTH118, PTH119, PTH123
+# ruff: noqa: PTH110, PTH118, PTH119
 
 import os
-import stat
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 
+from harness.effects.files import read_file
 from harness.snapshot import File, Snapshot, is_inside, may_hold_credentials
 from harness.specs.skill import DANGLING, LINK_NOTE, LISTED, SKILL_FILE, skill_file
 from harness.text import limits
@@ -95,7 +95,8 @@ class _Reader:
                 self._meet_folder(f"{relative}/", entry, linked or link)
             elif relative == text:
                 self._read(relative, entry.path)
-                self.omitted |= {LINK_NOTE: "the text that it points to is kept in its place"} if link else {}
+                if link:
+                    self.omitted[LINK_NOTE] = "the text that it points to is kept in its place"
             elif prefix == "scripts/" and entry.name.lower().endswith(_SCRIPTS):
                 self._read_script(relative, entry, linked or link)
             else:
@@ -123,18 +124,12 @@ class _Reader:
             self._read(relative, real)
 
     def _read(self, relative: str, path: str) -> None:
-        try:
-            status = os.stat(path)
-            if not stat.S_ISREG(status.st_mode):
-                self.omitted[relative] = "it is no regular file"
-            elif status.st_size > limits.TEXT_BYTES:
-                self.omitted[relative] = f"it is over the limit of {limits.megabytes(limits.TEXT_BYTES)}"
-            else:
-                with open(path, "rb") as file:
-                    self.files[relative] = File(file.read(status.st_size), bool(status.st_mode & stat.S_IXUSR))
-                self.size += status.st_size
-        except OSError as error:
-            self.omitted[relative] = f"it can't be read: {error.strerror}"
+        file = read_file(path, limits.TEXT_BYTES)
+        if isinstance(file, File):
+            self.files[relative] = file
+            self.size += len(file.content)
+        else:
+            self.omitted[relative] = file
 
 
 def read_skill(folder: str | os.PathLike[str]) -> Snapshot:

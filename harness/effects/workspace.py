@@ -5,9 +5,10 @@ import re
 import tempfile
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
+from harness.effects.files import statuses
 from harness.effects.folders import take_snapshot
 from harness.effects.process import if_killed
 from harness.snapshot import Snapshot
@@ -44,16 +45,16 @@ class Watch:
     def __init__(self, folder: Path, holds: Snapshot, *, keep_ignored: bool, leave_out: Iterable[Path]) -> None:
         self._folder, self._holds, self._keep_ignored = folder, holds, keep_ignored
         self._left_out = {path.relative_to(folder).as_posix() for path in leave_out if path.is_relative_to(folder)}
-        self._before = _statuses(folder)
+        self._before = statuses(folder, _is_bulk)
         # File times move in ticks, so a file from the current tick could change again and keep its status.
         recent = time.time_ns() - _CLOCK_TICK_NS
-        self._unsure = {path for path, status in self._before.items() if status[0] > recent and path in holds.files}
+        self._unsure = {path for path in self._before.keys() & holds.files if self._before[path].changed_ns > recent}
 
     def changes(self) -> tuple[Snapshot, list[str]]:
         """The files that were made or changed, and the paths of those that were removed."""
-        after = _statuses(self._folder)
+        after = statuses(self._folder, _is_bulk)
         changed = {path for path, status in after.items() if status != self._before.get(path)}
-        bulk = {path for path in changed if path.rpartition("/")[2] in _BULK}
+        bulk = set(filter(_is_bulk, changed))
         wanted = (changed | self._unsure) - bulk - self._left_out
         wanted |= {str(parent) for path in wanted for parent in PurePosixPath(path).parents}
         taken = take_snapshot(
@@ -66,17 +67,5 @@ class Watch:
         return Snapshot(files=files, omitted=omitted), removed
 
 
-def _statuses(folder: Path) -> dict[str, tuple[int, ...]]:
-    """By path: the time of the last change first, then what else differs after a write."""
-    found: dict[str, tuple[int, ...]] = {}
-    waiting = [""]
-    while waiting:
-        prefix = waiting.pop()
-        with suppress(OSError), os.scandir(folder / prefix) as entries:
-            for entry in entries:
-                if entry.is_dir(follow_symlinks=False) and entry.name not in _BULK:
-                    waiting.append(f"{prefix}{entry.name}/")
-                else:
-                    status = entry.stat(follow_symlinks=False)
-                    found[prefix + entry.name] = (status.st_ctime_ns, status.st_size, status.st_mode, status.st_ino)
-    return found
+def _is_bulk(path: str) -> bool:
+    return path.rpartition("/")[2] in _BULK
