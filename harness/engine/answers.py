@@ -9,8 +9,8 @@ from harness.engine.job import Job
 from harness.events import Answered
 from harness.grading.requests import Question
 from harness.judges.base import Judge
-
-HUMAN = "human"
+from harness.judges.options import HUMAN
+from harness.runs import Row
 
 
 def answer_all(job: Job, judge: Judge | None, questions: Sequence[Question[Any]]) -> None:
@@ -60,21 +60,8 @@ class _Asking:
             return
         if reply.lasting:
             self.lasting_error = reply.error
-        self.job.append(
-            Answered(
-                place=question.place,
-                key=question.key,
-                role=question.role,
-                judge=judge.name,
-                model=judge.model,
-                system=question.system,
-                prompt=question.prompt,
-                reply=reply.text,
-                error=reply.error,
-                usage=reply.usage,
-                cost_usd=reply.cost_usd,
-            )
-        )
+        given = {"reply": reply.text, "error": reply.error, "usage": reply.usage, "cost_usd": reply.cost_usd}
+        self.job.append(question.answered(judge.name, model=judge.model, **given))
 
 
 def _reuse(job: Job, judge: Judge | None, question: Question[Any]) -> bool:
@@ -83,8 +70,13 @@ def _reuse(job: Job, judge: Judge | None, question: Question[Any]) -> bool:
     for row, answer in sorted(found, key=lambda pair: pair[1].judge != HUMAN):
         fits = judge is None or answer.judge == HUMAN or (judge.name != HUMAN and answer.model == judge.model)
         if fits and not isinstance(question.parse(answer), str):
-            # A copy, so that a job's export never needs the job that first asked.
-            origin = answer.reused_from or f"{row.run_id}:{row.hash}"
-            job.append(answer.model_copy(update={"place": question.place, "reused_from": origin, "cost_usd": None}))
+            job.append(repeated_answer(row, question.place))
             return True
     return False
+
+
+def repeated_answer(row: Row, place: str) -> Answered:
+    """A copy that costs nothing, so that a job's export never needs the job that first asked."""
+    answer = row.as_event(Answered)
+    origin = answer.reused_from or f"{row.run_id}:{row.hash}"
+    return answer.model_copy(update={"place": place, "reused_from": origin, "cost_usd": None})

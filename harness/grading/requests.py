@@ -18,6 +18,15 @@ from harness.text.jsonio import digest, parse_json
 
 M = TypeVar("M", bound=BaseModel)
 
+# Our own words, since a grade holds them and pydantic's change between its releases.
+_FAULTS = {
+    "missing": "is missing",
+    "literal_error": "is none of the allowed values",
+    "less_than_equal": "is out of range",
+    "greater_than_equal": "is out of range",
+    "value_error": "does not fit the question",
+}
+
 
 @dataclass(frozen=True)
 class TrialRequest:
@@ -81,6 +90,11 @@ class Question(Generic[M]):
     def key(self) -> str:
         return digest([self.role, self.system, self.prompt, self.sample])
 
+    def answered(self, judge: str, **fields: Any) -> Answered:
+        """The event that records an answer to this question."""
+        asked = {name: getattr(self, name) for name in ("place", "key", "role", "system", "prompt")}
+        return Answered(judge=judge, **asked, **fields)
+
     def parse(self, answer: Answered) -> M | str:
         """The reply, or why it can't be read."""
         if answer.error or not answer.reply:
@@ -94,8 +108,9 @@ class Question(Generic[M]):
             return f"the {self.role}'s reply is not JSON"
         except ValidationError as error:
             problem = error.errors()[0]
-            where = ".".join(map(str, problem["loc"])) or "the reply"
-            return f"the {self.role}'s reply is unreadable at `{where}`: {problem['type'].replace('_', ' ')}"
+            where = ".".join(map(str, problem["loc"]))
+            fault = _FAULTS.get(problem["type"], "is not in the form that was asked for")
+            return f"`{where}` in the {self.role}'s reply {fault}" if where else f"the {self.role}'s reply {fault}"
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from itertools import count, takewhile
 from typing import Any
 
-from harness.events import Answered
 from harness.grading.requests import Question
 from harness.judges.base import Reply
+from harness.judges.options import HUMAN
 from harness.text.jsonio import to_json
 from harness.text.safe import printable, well_formed
 
@@ -20,7 +20,7 @@ _YES_OR_NO = {"yes": True, "no": False}
 
 @dataclass
 class HumanJudge:
-    name: str = "human"
+    name: str = HUMAN
     model: None = None
     parallel: int = 1
 
@@ -45,7 +45,7 @@ class HumanJudge:
 
 
 def why_unreadable(question: Question[Any], text: str) -> str | None:
-    parsed = question.parse(Answered(place=question.place, key=question.key, judge=HumanJudge.name, reply=text))
+    parsed = question.parse(question.answered(HUMAN, reply=text))
     return parsed if isinstance(parsed, str) else None
 
 

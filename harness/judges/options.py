@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-JUDGES = ("api", "claude-code", "human", "none")
+HUMAN = "human"
+JUDGES = ("api", "claude-code", HUMAN, "none")
 DEFAULT_MODEL = "claude-sonnet-5-5"
 DEADLINE_S = 300.0
 """For a model's answer to one question, retries included."""

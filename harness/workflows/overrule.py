@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
+from harness.engine.answers import repeated_answer
 from harness.engine.driver import Sources, carry_out
 from harness.engine.job import Job
 from harness.errors import BadInput, HarnessError
@@ -19,6 +20,7 @@ from harness.grading.jobs import GradedJob, grader_of
 from harness.grading.requests import Question
 from harness.grading.trial import Trial
 from harness.judges.human import HumanJudge, why_unreadable
+from harness.judges.options import HUMAN
 from harness.runs import Run
 from harness.specs.validate import did_you_mean
 from harness.store.log import Log
@@ -53,19 +55,7 @@ def overrule_answer(db: Path, name: str, place: str, reply: str | None) -> Grade
         raise BadInput(f"job {earlier.job.id} has no question `{place}`", fix=did_you_mean(place, earlier.asked))
     question = earlier.asked[place]
     reply = _checked_reply(question, reply)
-    answers = [
-        Answered(
-            place=equal.place,
-            key=equal.key,
-            role=equal.role,
-            judge=HumanJudge.name,
-            system=equal.system,
-            prompt=equal.prompt,
-            reply=reply,
-        )
-        for equal in earlier.asked.values()
-        if equal.key == question.key
-    ]
+    answers = [equal.answered(HUMAN, reply=reply) for equal in earlier.asked.values() if equal.key == question.key]
     grader = grader_of(earlier.job)
     with Log(db, write=True) as log:
         plan, conditions = grader.read_plan(earlier), {"overrules": earlier.job.id}
@@ -112,7 +102,6 @@ def _repeated(job: Run) -> Iterator[Event]:
             case TrialCited():
                 yield event.model_copy(update={"reused": True})
             case Answered():
-                origin = event.reused_from or f"{row.run_id}:{row.hash}"
-                yield event.model_copy(update={"reused_from": origin, "cost_usd": None})
+                yield repeated_answer(row, event.place)
             case _:
                 yield event
