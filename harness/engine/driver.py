@@ -76,5 +76,5 @@ def _observe(job: Job, sources: Sources, request: Request) -> None:
     if isinstance(request, Observation) and request.kind in sources.observers:
         job.append(Observed(place=request.place, value=sources.observers[request.kind](request.about)))
     else:
-        attempts = [*job.evidence().attempts(request.place)]
-        job.decline(request.place, (attempts and attempts[-1].error) or "it was not recorded")
+        last = job.evidence().last_attempt(request.place)
+        job.decline(request.place, last.error if last and last.error else "it was not recorded")

@@ -75,7 +75,10 @@ class Executor:
 
     @property
     def _jobs(self) -> int:
-        return 1 if self._folder else self.agent.jobs or (self._cluster and self._cluster.slots) or DEFAULT_JOBS
+        if self._folder:
+            return 1
+        slots = self._cluster.slots if self._cluster else 0
+        return self.agent.jobs or slots or DEFAULT_JOBS
 
     @cached_property
     def conditions(self) -> dict[str, Any]:
@@ -95,16 +98,17 @@ class Executor:
 
     @property
     def description(self) -> str:
-        known = self.conditions
+        agent, known = self.agent, self.conditions
         program = f"`{known['command']}`" if "command" in known else known.get("version")
-        parts = [
-            " ".join(filter(None, [self.agent.runner, program])),
-            self.agent.model and f"model {self.agent.model}",
-            known.get("endpoint") and f"at {known['endpoint']}",
-            f"{self._jobs} at a time",
-            "which reports no cost for --max-cost to count" if "command" in known and self.agent.max_cost else None,
-        ]
-        return ", ".join(filter(None, parts))
+        parts = [f"{agent.runner} {program}" if program else agent.runner]
+        if agent.model:
+            parts.append(f"model {agent.model}")
+        if "endpoint" in known:
+            parts.append(f"at {known['endpoint']}")
+        parts.append(f"{self._jobs} at a time")
+        if "command" in known and agent.max_cost:
+            parts.append("which reports no cost for --max-cost to count")
+        return ", ".join(parts)
 
     def fill(self, job: Job, requests: Sequence[TrialRequest]) -> None:
         keyed = [(request, digest([request.input_key, self.conditions])) for request in requests]
@@ -162,7 +166,8 @@ class Executor:
                 return job.decline(place, "the time limit is reached", "time") if job.seconds_left == 0 else None
             fault = trial.run.finished and trial.run.finished.fault
             if fault != "passing" or pause is None:
-                self._given_up[model] += fault == "passing"
+                if fault == "passing":
+                    self._given_up[model] += 1
                 if fault == "lasting" or self._given_up[model] >= OUTAGE:
                     self._lasting.setdefault(model, trial.error)
                 return job.decline(place, trial.error)

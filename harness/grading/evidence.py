@@ -124,14 +124,17 @@ class Evidence:
         """The trial that fills a place: its first attempt that is no error."""
         return next((trial for trial in self.attempts(place) if trial.error is None), None)
 
+    def last_attempt(self, place: str) -> Trial | None:
+        attempts = list(self.attempts(place))
+        return attempts[-1] if attempts else None
+
     def run_id(self, place: str) -> str | None:
         """The trial to show for a place: the one that fills it, or else the last attempt."""
-        shown = self.filled(place) or next(reversed([*self.attempts(place)]), None)
+        shown = self.filled(place) or self.last_attempt(place)
         return shown.id if shown else None
 
     def trial(self, request: TrialRequest) -> Trial | Missing:
-        filled = self.filled(request.place)
-        return filled or self._missing(request, next(reversed([*self.attempts(request.place)]), None))
+        return self.filled(request.place) or self._missing(request, self.last_attempt(request.place))
 
     def ask(self, question: Question[M]) -> M | Missing:
         answer = self.answers.get(question.place)

@@ -72,10 +72,15 @@ def _tells_the_arm(call: ToolCall, skill: str | None) -> bool:
 
 
 def call_lines(calls: Sequence[ToolCall]) -> str:
-    return "\n".join([*map(_call_line, calls[:CALLS]), *[f"[{len(calls) - CALLS} more calls]"] * (len(calls) > CALLS)])
+    lines = [_call_line(call) for call in calls[:CALLS]]
+    if len(calls) > CALLS:
+        lines.append(f"[{len(calls) - CALLS} more calls]")
+    return "\n".join(lines)
 
 
 def _call_line(call: ToolCall) -> str:
     outcome = "denied" if call.denied else "ok" if call.succeeded else "failed"
     arguments = json.dumps(call.input, ensure_ascii=False)
-    return f"{call.name} ({outcome}) {arguments[:CALL_CHARS]}{'…' * (len(arguments) > CALL_CHARS)}"
+    if len(arguments) > CALL_CHARS:
+        arguments = f"{arguments[:CALL_CHARS]}…"
+    return f"{call.name} ({outcome}) {arguments}"

@@ -16,7 +16,8 @@ def document(job_id: str, answers: Mapping[str, Answered | None]) -> Document:
             continue
         by = answer.model or answer.judge
         blocks.append(Paragraph(Span(f"{by}: {answer.error}", "warn") if answer.error else f"{by}:"))
-        blocks += [Code(answer.reply)] if answer.reply else []
+        if answer.reply:
+            blocks.append(Code(answer.reply))
     blocks.append(Paragraph(f"To answer one yourself: harness overrule {job_id} QUESTION"))
     return Document(f"Questions of job {job_id}", blocks)
 
@@ -24,7 +25,6 @@ def document(job_id: str, answers: Mapping[str, Answered | None]) -> Document:
 def data(job_id: str, answers: Mapping[str, Answered | None]) -> dict[str, Any]:
     shown = ("judge", "model", "reply", "error")
     rows = [
-        {"question": place} | {name: answer and getattr(answer, name) for name in shown}
-        for place, answer in answers.items()
+        {"question": place} | {name: getattr(answer, name, None) for name in shown} for place, answer in answers.items()
     ]
     return {"job_id": job_id, "questions": rows}

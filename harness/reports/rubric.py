@@ -39,13 +39,15 @@ def _score(value: float) -> str:
 
 
 def _scores_table(grade: RubricGrade) -> Table:
-    columns = {evaluator.name: [*evaluator.scores.values(), evaluator.total] for evaluator in grade.evaluators}
-    values = [*columns.values()]
-    if len(values) > 1 and grade.dimensions and grade.score is not None:
-        values.append([*grade.dimensions.values(), grade.score])
-    labels = [*([name, percent(float(WEIGHTS[name]))] for name in DIMENSIONS), ["total", ""]]
-    rows = [[*label, *(_score(column[index]) for column in values)] for index, label in enumerate(labels)]
-    header = ["Dimension", "Weight", *columns, *["Mean"] * (len(columns) > 1)]
+    columns = [(evaluator.name, evaluator.scores, evaluator.total) for evaluator in grade.evaluators]
+    if len(columns) > 1 and grade.dimensions and grade.score is not None:
+        columns.append(("Mean", grade.dimensions, grade.score))
+    header = ["Dimension", "Weight", *(name for name, _, _ in columns)]
+    rows = [
+        [dimension, percent(float(weight)), *(_score(scores[dimension]) for _, scores, _ in columns)]
+        for dimension, weight in WEIGHTS.items()
+    ]
+    rows.append(["total", "", *(_score(total) for _, _, total in columns)])
     return Table(header, rows, numeric=range(1, len(header)))
 
 
@@ -56,10 +58,9 @@ def _next_steps(job: Job) -> Iterator[str]:
     if failed := [item for item in grade.anti_patterns if item.verdict == "fail"]:
         yield f"Mend the {plural(len(failed), 'anti-pattern')} above."
     if grade.gaps:
-        disputed = not job.plan.rescore and any(JUDGE in (gap.lowest, gap.highest) for gap in grade.gaps)
-        yield (
-            "Compare reasons, and have one evaluator score again" + " (the judge does with --rescore)" * disputed + "."
-        )
+        yield "Compare reasons, and have one evaluator score again."
+        if not job.plan.rescore and any(JUDGE in (gap.lowest, gap.highest) for gap in grade.gaps):
+            yield "To have the judge score again, add --rescore."
     if len(grade.evaluators) == 1 and grade.tier != "simple":
         yield "Add a second evaluator with --score or --scores."
     if any(outcome.verdict == "error" for outcome in outcomes(job)):
@@ -70,12 +71,15 @@ def _next_steps(job: Job) -> Iterator[str]:
 
 def document(job: Job) -> Document:
     grade = job.grade
-    about = f"A {'new, ' * job.plan.new}{grade.tier} skill of {plural(grade.lines, 'line')}."
+    kind = f"new, {grade.tier}" if job.plan.new else grade.tier
+    about = f"A {kind} skill of {plural(grade.lines, 'line')}."
     answers = job.evidence.answers.values()
     if judges := sorted({answer.model or answer.judge for answer in answers}):
         costs = [answer.cost_usd for answer in answers if answer.cost_usd is not None]
         about += f" Judge: {', '.join(judges)}" + (f", for {dollars(sum(costs))}." if costs else ".")
-    blocks: list[Block] = [Paragraph(about), *([_scores_table(grade)] if grade.evaluators else [])]
+    blocks: list[Block] = [Paragraph(about)]
+    if grade.evaluators:
+        blocks.append(_scores_table(grade))
     rows: list[list[Cell]] = [[c.name, Span(c.verdict, VERDICT_TONES[c.verdict]), c.reason] for c in grade.conditions]
     blocks.append(Table(["Condition", "Result", "Why"], rows))
     reasons = [
@@ -84,7 +88,8 @@ def document(job: Job) -> Document:
         for evaluator in grade.evaluators
         if (reason := evaluator.reasons[dimension])
     ]
-    blocks += [Heading("Reasons"), Items(reasons)] if reasons else []
+    if reasons:
+        blocks += [Heading("Reasons"), Items(reasons)]
     blocks += [Heading("Anti-patterns"), audit_table(grade.anti_patterns)]
     blocks += [Heading("Recommendation"), Items(list(_next_steps(job)))]
     return Document(f"Rubric: {job.plan.name}", blocks, grade.verdict)

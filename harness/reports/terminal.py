@@ -36,7 +36,9 @@ def show(document: Document) -> None:
         title = Text.assemble(badge, "  ", title)
     if title:
         console.print(title, soft_wrap=True)
-    for block in document.blocks:
+    for before, block in zip([None, *document.blocks], document.blocks, strict=False):
+        if isinstance(before, Table) and not isinstance(block, Heading):  # or it would read as one more row
+            console.print()
         _show_block(console, block)
 
 
@@ -91,4 +93,5 @@ def _records(block: Table) -> Iterator[Text]:
     for row in block.rows:
         for index, (name, cell) in enumerate(zip(block.columns, row, strict=False)):
             if text := _text(cell):
-                yield Text.assemble("  " * bool(index), (f"{printable(name)}: " * bool(name), "dim"), text)
+                label = f"{printable(name)}: " if name else ""
+                yield Text.assemble("  " if index else "", (label, "dim"), text)

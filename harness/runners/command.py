@@ -10,6 +10,7 @@ from harness.effects.logins import Login
 from harness.errors import BadInput
 from harness.events import Message, RunFinished, SourceRead
 from harness.runners.base import Stage, exited
+from harness.runners.equipment import from_here
 from harness.runners.options import AgentOptions
 
 _LOGIN = re.compile(r"(ANTHROPIC|OPENAI)_(API_KEY|BASE_URL)|ANTHROPIC_AUTH_TOKEN|CLAUDE_CODE_OAUTH_TOKEN|CODEX_API_KEY")
@@ -33,14 +34,15 @@ class Command:
         return Login(env={name: value for name, value in os.environ.items() if _LOGIN.fullmatch(name)})
 
     def run(self, stage: Stage) -> RunFinished:
-        told = {
-            "HARNESS_SKILL_DIR": stage.skill,
-            "HARNESS_SKILLS_DIR": (stage.plugin / "skills").exists() and stage.plugin / "skills",
-            "HARNESS_MODEL": stage.model,
-            "HARNESS_MAX_TURNS": stage.max_turns,
-            "HARNESS_MCP_CONFIG": stage.servers and stage.mcp_config(),
-        }
-        env = {name: str(value) for name, value in told.items() if value}
+        env = {"HARNESS_MAX_TURNS": str(stage.max_turns)}
+        if stage.skill:
+            env["HARNESS_SKILL_DIR"] = str(stage.skill)
+        if (stage.plugin / "skills").exists():
+            env["HARNESS_SKILLS_DIR"] = str(stage.plugin / "skills")
+        if stage.model:
+            env["HARNESS_MODEL"] = stage.model
+        if stage.servers:
+            env["HARNESS_MCP_CONFIG"] = str(stage.mcp_config())
         ended = stage.execute(["/bin/sh", "-c", self._anchored], env)
         reply = ended.stdout.decode(errors="replace").rstrip("\r\n")
         said = [Message(role="assistant", text=reply)] if reply and ended.stopped != "overflow" else []
@@ -62,9 +64,12 @@ def _anchored(command: str) -> str:
     if not found:
         return command
     program = shlex.split(found[1])[0]
-    for group, applies in ((2, found[2] and _INTERPRETER.fullmatch(Path(program).name)), (1, "/" in program)):
-        if applies and os.path.isfile(path := shlex.split(found[group])[0]):  # noqa: PTH113 - never raises
-            command = (
-                command[: found.start(group)] + shlex.quote(str(Path(path).absolute())) + command[found.end(group) :]
-            )
-    return command
+    if found[2] and _INTERPRETER.fullmatch(Path(program).name):
+        command = _made_absolute(command, *found.span(2))
+    return _made_absolute(command, *found.span(1)) if "/" in program else command
+
+
+def _made_absolute(command: str, start: int, end: int) -> str:
+    word = shlex.split(command[start:end])[0]
+    path = from_here(word)
+    return command if path == word else command[:start] + shlex.quote(path) + command[end:]

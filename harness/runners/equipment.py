@@ -115,13 +115,14 @@ def _read_servers(path: Path, used: dict[str, str]) -> dict[str, dict[str, Any]]
     for name, given in config.mcpServers.items():
         server = map_strings(given.model_dump(exclude_defaults=True), lambda text: _VARIABLE.sub(expand, text))
         if given.command:
-            server["command"] = _from_here(server["command"]) if "/" in server["command"] else server["command"]
-            server["args"] = [_from_here(word) for word in server.get("args", ())]
+            server["command"] = from_here(server["command"]) if "/" in server["command"] else server["command"]
+            server["args"] = [from_here(word) for word in server.get("args", ())]
         else:
             server.setdefault("type", "http")
         servers[name] = server
     return servers
 
 
-def _from_here(word: str) -> str:
+def from_here(word: str) -> str:
+    """A word that names a file, as its absolute path. Any other stays as it is."""
     return str(Path(word).absolute()) if os.path.isfile(word) else word  # noqa: PTH113 - never raises

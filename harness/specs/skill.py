@@ -106,7 +106,7 @@ def parse_skill(snapshot: Snapshot) -> Skill:
         message = f"{file} was not read: {snapshot.omitted[file]}."
         return Skill(file, problem=Problem(message, "Make it a readable text file."))
     try:
-        text = decode(snapshot.files[file].content, file).replace("\r", "\n")
+        text = decode(snapshot.files[file].content, file)
     except BadInput as error:
         return Skill(file, problem=Problem(f"{file} {error.cause}.", error.fix or "", error.line or 1))
     return _split(file, text)

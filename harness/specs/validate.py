@@ -1,5 +1,6 @@
 """Turns parsed YAML or JSON into a model, with errors that name the line."""
 
+from collections.abc import Collection
 from difflib import get_close_matches
 from pathlib import PurePath
 from typing import Any, TypeVar
@@ -27,7 +28,7 @@ def line_of(data: Any, *path: str | int) -> int | None:
     return line
 
 
-def did_you_mean(word: str, known: Any) -> str:
+def did_you_mean(word: str, known: Collection[str]) -> str:
     """A sentence that suggests the nearest known word, or lists them all."""
     spelled = {name.lower(): name for name in known}
     if close := get_close_matches(word.lower(), spelled, 1, 0.7):
@@ -49,5 +50,6 @@ def validated(model: type[M], data: Any, source: str | PurePath | None, fix: str
             fix = did_you_mean(str(path[0]), model.model_fields) if len(path) == 1 else fix or "Check its spelling."
         else:
             detail = "should be a mapping" if problem["type"] == "model_type" else problem["msg"]
-            cause = f"`{name}`: " * bool(name) + detail.removeprefix("Value error, ")
+            detail = detail.removeprefix("Value error, ")
+            cause = f"`{name}`: {detail}" if name else detail
         raise BadInput(cause, source=source, line=line_of(data, *path), fix=fix) from error

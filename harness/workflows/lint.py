@@ -39,8 +39,11 @@ def find(paths: Sequence[Path]) -> Found:
     empty, named = [], None
     for path in paths:
         named = _named_skill(path)
-        here = [named] if named else [*find_skills(str(path))] if path.is_dir() else []
-        empty += [] if here else [path]
+        here = [named] if named else []
+        if not named and path.is_dir():
+            here = list(find_skills(str(path)))
+        if not here:
+            empty.append(path)
         for folder in here:
             folders.setdefault(os.path.realpath(folder), os.path.relpath(folder) if folder[:2] == "./" else folder)
     if not folders:

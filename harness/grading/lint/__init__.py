@@ -24,7 +24,8 @@ def lint(snapshot: Snapshot, *, spec_only: bool = False) -> LintResult:
     failures = []
     said = {_UNUSABLE, NO_NAME, NO_DESCRIPTION}
     for check in checks:
-        if problem := _UNUSABLE if skill.problem and check.needs_front_matter else check.find(subject):
+        problem = _UNUSABLE if skill.problem and check.needs_front_matter else check.find(subject)
+        if problem:
             no_text = skill.problem is not None and not skill.text and check.dimension == "content"
             failures.append(finding(check.id, problem, secondary=problem in said or (no_text and not problem.file)))
             said.add(problem)

@@ -84,7 +84,9 @@ def metadata_format(subject: Subject) -> Problem | None:
 def _bare_numbers(metadata: YamlMap, text: str) -> set[str]:
     """The keys that are numbers. The loader gives keys as text, so the file has to say which were quoted."""
     numbers = {key for key in metadata if isinstance(scalar(key), Number)}
-    return numbers and numbers - set(re.findall(r"""["']([\w.:+-]+)["']""", text))
+    if not numbers:  # spares most skills the search
+        return numbers
+    return numbers - set(re.findall(r"""["']([\w.:+-]+)["']""", text))
 
 
 def license_format(subject: Subject) -> Problem | None:

@@ -50,8 +50,10 @@ def scripts_no_interactive(subject: Subject) -> Problem | None:
     ]
     if not prompts:
         return None
-    (path, word, line), others = prompts[0], listing(path for path, _, _ in prompts[1:])
-    message = f"`{word}` waits for input, which an agent can't type.{f' See also {others}.' if others else ''}"
+    (path, word, line), *others = prompts
+    message = f"`{word}` waits for input, which an agent can't type."
+    if others:
+        message += f" See also {listing(other for other, _, _ in others)}."
     return Problem(message, "Take the value from an argument or an environment variable.", line, path)
 
 

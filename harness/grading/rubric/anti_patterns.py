@@ -192,4 +192,4 @@ def _phrases(text: str, length: int) -> set[Sequence[str]]:
 
 def _likeness(one: set[Sequence[str]], other: set[Sequence[str]]) -> float:
     shared = len(one & other)
-    return shared and shared / (len(one) + len(other) - shared)
+    return shared / (len(one) + len(other) - shared) if shared else 0

@@ -55,6 +55,3 @@ class Scores:
         """The dimensions that are below their floors, by default the rubric's own."""
         least = dict.fromkeys(DIMENSIONS, FLOOR) if floors is None else {n: exact(floors[n]) for n in floors}
         return [name for name in DIMENSIONS if self.by_dimension[name] < least.get(name, 0)]
-
-    def passes(self, mark: Fraction = PASS_MARK) -> bool:
-        return self.total >= mark and not self.under()
