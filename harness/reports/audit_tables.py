@@ -50,10 +50,6 @@ def _side(side: Side) -> list[Cell]:
     return [Span(raised if runs > 1 and raised else levels[0], TONES[levels[0]]), _spread("count", side.counts)]
 
 
-def _shows(side: Side) -> bool:
-    return any(side.counts) or any(RANK[severity] for severity in side.severities)
-
-
 def _change(finding: FindingChange) -> Span:
     shown = _CHANGES[finding.change]
     if finding.p_value is None or finding.change in ("same", "better"):
@@ -65,10 +61,8 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
     before, after = len(comparison.shape[0].before), len(comparison.shape[0].after)
     sizes = f" ({before} against {numbers.plural(after, 'run')})" if before + after > 2 else ""
     yield Heading(f"Before and after{sizes}")
-    seen = [one for one in comparison.findings if _shows(one.before) or _shows(one.after)]
-    rows = [[one.code, *_side(one.before), *_side(one.after), _change(one)] for one in seen]
-    columns = ["Finding", "Before", "Count", "After", "Count", ""]
-    yield Table(columns, rows, numeric=[2, 4]) if rows else Paragraph("Neither side has a finding.")
+    rows = [[one.code, *_side(one.before), *_side(one.after), _change(one)] for one in comparison.findings]
+    yield Table(["Finding", "Before", "Count", "After", "Count", ""], rows, numeric=[2, 4])
     if any(one.change == "worse" for one in comparison.findings):
         yield Paragraph(Span("A rise within chance is no regression. More runs on both sides can settle it.", "quiet"))
     yield Heading("Shape")

@@ -34,7 +34,7 @@ def runs_document(runs: Sequence[Listed]) -> Document:
         [
             run.run_id,
             _local_time(run.started),
-            run.runner or f"{run.grader} job",
+            f"{run.grader or UNKNOWN} job" if run.kind == "job" else run.runner or UNKNOWN,
             run.name,
             _status(run.status),
             _verdict(run.verdict),

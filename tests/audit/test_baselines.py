@@ -21,6 +21,7 @@ def test_a_baseline_works_without_its_log(harness):
     Path(DB).unlink()
     rows = [line.split() for line in harness(*REPLAY, "bad_agent", "--compare", BASELINE, code=1).out.splitlines()]
     assert next(row for row in rows if row[:2] == ["hash_keys", "info"])[3::2] == ["warning", "regression"]
+    assert ["secret_values", "info", "0", "info", "0"] in rows
     assert ["working_memory_blocks", "1", "0"] in rows
     Path(BASELINE).unlink()
     harness("regrade", "--check", code=0)
