@@ -24,7 +24,7 @@ _BOM = b"\xef\xbb\xbf"
 _DOCUMENT_START = re.compile(rb"\[\s*(?:\{|$)|\{$")
 
 
-class Sources:
+class SourceFiles:
     """The files of one command: one `SourceFile` for each, and each folder searched once."""
 
     def __init__(self) -> None:
@@ -55,7 +55,7 @@ class Sources:
 
 
 class SourceFile:
-    def __init__(self, path: Path, real: Path, sources: Sources) -> None:
+    def __init__(self, path: Path, real: Path, sources: SourceFiles) -> None:
         self.path, self.real, self._sources = path, real, sources
         self.size = real.stat().st_size
         self.unreadable: list[int] = []

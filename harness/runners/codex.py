@@ -9,7 +9,7 @@ from typing import Any
 
 from harness.effects.logins import Login, codex_login, write_private
 from harness.effects.programs import CODEX
-from harness.effects.sources import Sources
+from harness.effects.sources import SourceFiles
 from harness.errors import BadInput
 from harness.events import Event, ModelCalled, RunFinished, SkillLoaded, ToolCalled, ToolReturned
 from harness.runners.base import Stage, lasting
@@ -68,7 +68,7 @@ class Codex:
 def _rollout(folder: Path) -> list[Event]:
     """The events of the run's own record, with its subagents'."""
     with suppress(BadInput):
-        for source in Sources().glob(folder, "sessions/*/*/*/rollout-*.jsonl"):
+        for source in SourceFiles().glob(folder, "sessions/*/*/*/rollout-*.jsonl"):
             if not mapping(source.first.get("payload")).get("parent_thread_id"):
                 return list(ROLLOUT.read(source))
     return []

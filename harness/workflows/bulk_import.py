@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from harness.effects.sources import SourceFile, Sources
+from harness.effects.sources import SourceFile, SourceFiles
 from harness.errors import BadInput
 from harness.events import SourceRead
 from harness.store.exchange import import_export, is_export
@@ -45,7 +45,7 @@ def _files(folder: Path) -> Iterator[Path]:
 
 def _sort_out(paths: Sequence[Path], result: Imports) -> tuple[list[Path], list[Transcript]]:
     """The exports and the transcripts. A subagent's file or a continuation is part of another's run."""
-    sources, exports, transcripts, problems = Sources(), [], [], {}
+    sources, exports, transcripts, problems = SourceFiles(), [], [], {}
     for path in dict.fromkeys(file for given in paths for file in (_files(given) if given.is_dir() else [given])):
         try:
             if path.is_file() and is_export(path):

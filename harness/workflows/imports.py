@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import cast
 
 from harness.effects.prices import Prices
-from harness.effects.sources import SourceFile, Sources
+from harness.effects.sources import SourceFile, SourceFiles
 from harness.errors import BadInput
 from harness.events import Event, ModelCalled, RunFinished, SourceRead, SourceStored, TrialStarted
 from harness.store.log import Log
@@ -48,9 +48,9 @@ class Transcript:
         return sum(file.size for file in self.files)
 
 
-def find_transcript(path: Path, sources: Sources | None = None) -> Transcript:
+def find_transcript(path: Path, sources: SourceFiles | None = None) -> Transcript:
     """Tell a file's format, and find the other files of its run."""
-    file = (sources or Sources()).file(path)
+    file = (sources or SourceFiles()).file(path)
     try:
         found = recognise(file)
     except BadInput as error:

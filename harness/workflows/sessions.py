@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
 
-from harness.effects.sources import Sources
+from harness.effects.sources import SourceFiles
 from harness.errors import BadInput
 from harness.events import AgentStarted, Message
 from harness.store.log import Log
@@ -60,7 +60,7 @@ def _session(transcript: Transcript, changed: float, log: Log | None) -> Session
 
 
 def _sessions(log: Log | None) -> Iterator[Session]:
-    sources = Sources()
+    sources = SourceFiles()
     for changed, path in _newest_files():
         with suppress(BadInput):  # a session in which nothing was said
             transcript = find_transcript(path, sources)
