@@ -108,7 +108,8 @@ def _show_forecasts(forecasts: "Sequence[Forecast]", as_json: bool, as_list: boo
 
     if as_json:
         data = [plan.data(one.plan, one.cost_usd) for one in forecasts]
-        print_json({**({"jobs": data} if as_list else data[0]), "agent_runs": 0})
+        cases = [{"skill": one["skill"], **case} for one in data for case in one["cases"]]
+        print_json({**({"jobs": data, "cases": cases} if as_list else data[0]), "agent_runs": 0})
     else:
         for one in forecasts:
             print_document(plan.document(one.plan, one.cost_usd, one.basis))

@@ -207,3 +207,16 @@ def test_what_one_audit_was_asked_does_not_pass_on_to_the_next(harness):
     harness("test", "demo", *agent(), code=0)
     harness("test", "demo", "--audit-only", "--ab", code=3)
     assert harness("test", "demo", "--audit-only", "--json", code=0).json["mode"] == "cases"
+
+
+def test_a_dry_run_of_several_skills_lists_every_case(harness):
+    write_skill(all_right(1))
+    write_skill(all_right(1), "other")
+    cases = harness("test", "demo", "other", "--dry-run", "--json", code=0).json["cases"]
+    assert [(one["skill"], one["id"], one["prompt"]) for one in cases] == [("demo", "q0", "q0"), ("other", "q0", "q0")]
+
+
+def test_an_undecided_check_beside_a_failed_one_is_named(harness):
+    write_answers({"q0": "wrong"})
+    write_cases([case("q0", {"type": "contains", "value": "right"}, "It is polite")])
+    assert "It is polite: this needs a judge" in harness("test", "demo", *agent(), code=1).out

@@ -40,7 +40,7 @@ class RunResult(Frozen):
     @property
     def gap(self) -> str | None:
         """Why some of it is ungraded, as it can be in a run that fails on another check."""
-        undecided = (check.reason for check in self.checks if check.verdict == "error")
+        undecided = (f"{check.text}: {check.reason}" for check in self.checks if check.verdict == "error")
         return self.reason if self.verdict == "error" else self.unscored or next(undecided, None)
 
     @property
