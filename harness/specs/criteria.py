@@ -80,11 +80,26 @@ def parse_criteria(text: str, source: str) -> tuple[Criterion, ...]:
 def _from_lines(text: str, source: str) -> list[tuple[int | None, _Written]]:
     written: list[tuple[int | None, _Written]] = []
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
-        if found := _LINE.fullmatch(line):
-            written.append((number, _Written(id=found[1], description=found[2])))
-        elif line and not line.startswith("#"):
-            raise BadInput("is not of the form `<id>: <description>`", source=source, line=number, fix=_FORM)
+        if line and not line.startswith("#"):
+            written.append((number, _from_line(line, source, number)))
     return written
+
+
+def _from_line(text: str, source: str, line: int | None) -> _Written:
+    if found := _LINE.fullmatch(text):
+        return _Written(id=found[1], description=found[2])
+    raise BadInput("is not of the form `<id>: <description>`", source=source, line=line, fix=_FORM)
+
+
+def _from_item(item: Any, source: str, line: int | None) -> _Written:
+    """An item of a YAML list, which may be a plain `<id>: <description>` too."""
+    if not isinstance(item, dict):
+        return _from_line(str(item), source, line)
+    if len(item) == 1 and item.keys().isdisjoint(_Written.model_fields):
+        [(name, description)] = item.items()
+        if isinstance(description, str):
+            return _Written(id=name, description=description)
+    return validated(_Written, item, source)
 
 
 def _from_yaml(text: str, source: str) -> list[tuple[int | None, _Written]]:
@@ -95,4 +110,5 @@ def _from_yaml(text: str, source: str) -> list[tuple[int | None, _Written]]:
         return [(line_of(data, key), _Written(id=key, description=value)) for key, value in data.items()]
     if not isinstance(data, list):
         raise BadInput("is no list of criteria", source=source, fix="Write a list of `{id, description, assertions}`.")
-    return [(line_of(data, index), validated(_Written, item, source)) for index, item in enumerate(data)]
+    lines = [line_of(data, index) for index in range(len(data))]
+    return [(line, _from_item(item, source, line)) for line, item in zip(lines, data, strict=True)]

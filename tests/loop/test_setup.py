@@ -23,6 +23,7 @@ def refused(scene, *more, criteria=None, name="criteria.txt"):
     [
         "files: Names no file that is absent\nflaw: Finds the flaw: a double charge\n",
         "\ufeff# Review\r\n\r\n- files: Names no file that is absent\r\n2. **flaw**: Finds the flaw: a double charge",
+        "criteria:\n  - files: Names no file that is absent\n  - 'flaw: Finds the flaw'",
         "criteria:\n  - {id: files, description: Names no file that is absent}\n"
         "  - {id: flaw, description: Finds the flaw}",
     ],
@@ -66,6 +67,7 @@ def test_a_word_that_only_looks_like_a_question_or_a_taste_is_not_vague(descript
     [
         ("c.txt", "", "has 0 criteria"),
         ("c.txt", "a: Cites a line\nno colon here", "line 2: is not of the form"),
+        ("c.yaml", "- a: Cites a line\n- no colon here", "line 2: is not of the form"),
         ("c.txt", "a: Cites a line\na: Names a file", "used twice"),
         ("c.yaml", "- id: a\n  descripton: Cites a line", "Did you mean `description`?"),
         ("c.yaml", "- id: a\n  assertions:\n    - {type: contians, value: x}", "line 3"),
