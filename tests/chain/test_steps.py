@@ -198,6 +198,23 @@ def test_a_secret_is_handed_on_and_stays_out_of_the_log_and_the_results(harness)
     assert not [path for path in Path("out").rglob("*") if path.is_file() and key.encode() in path.read_bytes()]
 
 
+@pytest.mark.parametrize("name", ["review", "skills/review", "./skills/review/", "Review", "2"])
+def test_a_case_names_a_step_however_its_skill_was_written(harness, name):
+    write_skills(draft=DRAFT, review=REVIEW)
+    write_chain(["draft", "./skills/review"], {"input": "Tea", "steps": {name: contains("absent")}})
+    assert first_run(run(harness, code=1))["halted_at"] == "review"
+
+
+@pytest.mark.parametrize(
+    ("script", "code", "advice"), [("true", 1, "Mend review."), ("exit 1", 3, "There is no verdict.")]
+)
+def test_a_skill_is_blamed_for_a_failure_and_not_for_an_error(harness, script, code, advice):
+    write_skills(draft=DRAFT, review=script)
+    write_chain()
+    said = run(harness, code=code)["recommendation"]
+    assert said.startswith(advice) and "goes on from review" in said
+
+
 def test_the_result_file_is_what_json_prints(harness):
     write_skills(draft=DRAFT, review=REVIEW)
     write_chain()

@@ -92,9 +92,10 @@ def _recommendation(job: Job) -> str:
         return "Approve: nothing regressed." if job.plan.old else "Approve: every case passes."
     if stale := next((attempt for attempt in _attempts(job) if attempt.lacking == "stale"), None):
         return f"The runs are {stale.reason}"
-    tests = [test for case in grade.cases for test in _telling(case)[:1] if test.verdict != "pass"]
-    if halts := dict.fromkeys(test.halted_at for test in tests if test.halted_at):
-        return f"Mend {', '.join(halts)}. The same command then goes on from there, and keeps the steps that passed."
+    tests = [test for case in grade.cases for test in _telling(case)[:1] if test.verdict == grade.verdict]
+    if halts := ", ".join(dict.fromkeys(test.halted_at for test in tests if test.halted_at)):
+        first = f"Mend {halts}" if grade.verdict == "fail" else "There is no verdict. Mend the errors above"
+        return f"{first}. The same command then goes on from {halts}, and keeps the steps that passed."
     if grade.verdict == "fail":
         return f"Revise the chain: it fails {', '.join(case.id for case in grade.cases if case.verdict == 'fail')}."
     if job.plan.old and all(case.status in ("INFO", "REMOVED") for case in grade.cases):

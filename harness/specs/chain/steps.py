@@ -127,11 +127,9 @@ def _step(step_id: str, one: _Written, needs: dict[str, str], policy: Policy, no
 def steps_named(name: str, steps: Sequence[Step]) -> list[Step]:
     """The steps that a case means by an id, a skill or a number."""
     word = name.strip().lower()
-    found = [step for step in steps if file_safe(word) == step.id.lower()] or [
-        step
-        for number, step in enumerate(steps, 1)
-        if word in (str(number), step.skill.lower(), short_name(step.skill).lower())
-    ]
-    if not found:
-        raise BadInput(f"the chain has no step `{name}`", fix=did_you_mean(name, [step.id for step in steps]))
-    return found
+    by_id = [step for step in steps if file_safe(word) == step.id.lower()]
+    as_written = [step for number, step in enumerate(steps, 1) if word in (str(number), step.skill.lower())]
+    by_name = [step for step in steps if short_name(word) == short_name(step.skill).lower()]
+    if found := by_id or as_written or by_name:
+        return found
+    raise BadInput(f"the chain has no step `{name}`", fix=did_you_mean(name, [step.id for step in steps]))
