@@ -1,6 +1,5 @@
 """The options that say which agent runs, and with what. They mean the same in every command that runs one."""
 
-import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import fields
@@ -9,18 +8,12 @@ from typing import Any
 
 import click
 
-from harness.cli.options import FILE, PATH
+from harness.cli.options import FILE, PATH, FiniteRange
 from harness.runners.options import DEFAULT_JOBS, DEFAULT_MAX_TURNS, DEFAULT_RUNNER, DEFAULT_TIMEOUT_S, AgentOptions
 
 Command = Callable[..., Any]
 _LIVE = ("claude-code", "codex", "command")
 _TOOL = re.compile(r"[^\s,(]+(?:\([^)]*\))?")
-
-
-def finite(_context: click.Context, _option: click.Parameter, value: float | None) -> float | None:
-    if value is not None and not math.isfinite(value):
-        raise click.BadParameter(f"{value} is not a finite number.")
-    return value
 
 
 def _tools(_context: click.Context, _option: click.Parameter, lists: Sequence[str]) -> tuple[str, ...]:
@@ -40,16 +33,14 @@ _OPTIONS = [
     click.option(
         "--timeout",
         "timeout_s",
-        type=click.FloatRange(0, min_open=True),
-        callback=finite,
+        type=FiniteRange(0, min_open=True),
         metavar="SECONDS",
         help=f"Stop a run after this long.  [default: {DEFAULT_TIMEOUT_S:g}]",
     ),
     click.option("--jobs", "-j", type=click.IntRange(1, 256), help=f"Runs at a time.  [default: {DEFAULT_JOBS}]"),
     click.option(
         "--max-cost",
-        type=click.FloatRange(0),
-        callback=finite,
+        type=FiniteRange(0),
         metavar="DOLLARS",
         help="Start nothing new once this much is spent.",
     ),

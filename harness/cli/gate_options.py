@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from harness.cli.agent_options import finite
+from harness.cli.options import FiniteRange
 
 
 def gate_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -14,8 +14,7 @@ def gate_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @click.option(
         "--threshold",
-        type=click.FloatRange(0, 1),
-        callback=finite,
+        type=FiniteRange(0, 1),
         help="The share of a case's runs that must pass, beyond more than half.",
     )
     @click.option("--baseline", is_flag=True, help="Save this test in --out-dir, for a later --compare.")
@@ -26,8 +25,7 @@ def gate_options(command: Callable[..., Any]) -> Callable[..., Any]:
     )
     @click.option(
         "--alpha",
-        type=click.FloatRange(1e-6, 0.5),
-        callback=finite,
+        type=FiniteRange(1e-6, 0.5),
         help="A comparison's false-alarm rate.  [default: 0.05]",
     )
     @click.option(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
-from harness.cli.options import FILE, json_option, junit_option, markdown_option
+from harness.cli.options import FILE, FiniteRange, json_option, junit_option, markdown_option
 from harness.cli.output import exit_with, note, print_document, print_json
 from harness.effects.output import write_file
 from harness.grading.lint.result import Policy
@@ -23,7 +23,7 @@ _OPTIONS = (
     click.argument("paths", nargs=-1, type=click.Path(path_type=Path, readable=False), metavar="[PATH]..."),
     click.option("-s", "--spec-only", is_flag=True, help="Run only the ten checks that the specification requires."),
     click.option("--strict", is_flag=True, help="Fail on any failed check, not only on an error."),
-    click.option("--min-score", type=click.FloatRange(0, 100), metavar="N", help="Fail on a score below this."),
+    click.option("--min-score", type=FiniteRange(0, 100), metavar="N", help="Fail on a score below this."),
     click.option("-f", "--format", "form", type=click.Choice(["text", "json", "sarif"]), help="[default: text]"),
     json_option,
     click.option(

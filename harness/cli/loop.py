@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
-from harness.cli.agent_options import agent_options, finite
+from harness.cli.agent_options import agent_options
 from harness.cli.judge_options import judge_options
-from harness.cli.options import FOLDER, PATH, db_option, json_option, junit_option, markdown_option
+from harness.cli.options import FOLDER, PATH, FiniteRange, db_option, json_option, junit_option, markdown_option
 from harness.cli.output import finish, note, note_files
 from harness.errors import BadInput
 from harness.judges.options import JudgeOptions
@@ -42,8 +42,7 @@ def _confirm(question: str) -> bool | None:
 @click.option("--max-iterations", type=click.IntRange(0), default=5, show_default=True, help="After iteration 0.")
 @click.option(
     "--max-minutes",
-    type=click.FloatRange(0, 7 * 24 * 60, min_open=True),
-    callback=finite,
+    type=FiniteRange(0, 7 * 24 * 60, min_open=True),
     default=30.0,
     show_default=True,
     help="Of active time. A run under way is stopped.",

@@ -8,9 +8,18 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from harness.cli.agent_options import agent_options, finite
+from harness.cli.agent_options import agent_options
 from harness.cli.judge_options import judge_options
-from harness.cli.options import FILE, PATH, db_option, json_option, junit_option, markdown_option, out_dir_option
+from harness.cli.options import (
+    FILE,
+    PATH,
+    FiniteRange,
+    db_option,
+    json_option,
+    junit_option,
+    markdown_option,
+    out_dir_option,
+)
 from harness.cli.output import finish, note, note_files, print_document, print_json
 from harness.judges.options import JudgeOptions
 from harness.runners.options import AgentOptions
@@ -55,8 +64,7 @@ def _difficulties(context: click.Context, option: click.Parameter, lists: Sequen
 )
 @click.option(
     "--tie-margin",
-    type=click.FloatRange(0, 1),
-    callback=finite,
+    type=FiniteRange(0, 1),
     default=0.2,
     show_default=True,
     help="Prefer a better model that costs at most this share more than the cheapest.",

@@ -10,6 +10,7 @@ from harness.cli.options import (
     FILE,
     FOLDER,
     PATH,
+    FiniteRange,
     db_option,
     json_option,
     junit_option,
@@ -57,7 +58,7 @@ _NEEDS = {"--memory-dir": "--transcript", "--fail-on-regression": "--compare"}
 @click.option("--fail-on-regression", is_flag=True, help="With --compare: exit 1 if a finding is new or more severe.")
 @click.option(
     "--alpha",
-    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    type=FiniteRange(0, 1, min_open=True, max_open=True),
     default=0.05,
     show_default=True,
     help="With several runs a side: the accepted chance of a false regression.",

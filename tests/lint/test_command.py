@@ -16,6 +16,7 @@ def test_exit_codes(harness):
         harness(command, "sow/SKILL.md", "--min-score", 98.61, code=0)
         assert "description-actionable" in harness(command, "sow", "--strict", code=1).out
         assert "under the minimum of 99" in harness(command, "sow", "--min-score", 99, code=1).out
+    assert "not a finite number" in harness("lint", "sow", "--min-score", "nan", code=2).err
     assert harness("validate", "sow").out == "PASS  sow\n"
     Path("empty").mkdir()
     assert "holds no SKILL.md" in harness("lint", "empty", code=2).err
