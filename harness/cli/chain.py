@@ -9,7 +9,7 @@ from harness.cli.agent_options import agent_options
 from harness.cli.gate_options import gate_options
 from harness.cli.judge_options import judge_options
 from harness.cli.options import FILE, PATH, db_option, json_option, junit_option, markdown_option, out_dir_option
-from harness.cli.output import finish, note, note_files, nothing_changed, print_document, print_json
+from harness.cli.output import finish_tests, note, nothing_changed, print_plans
 from harness.judges.options import JudgeOptions
 from harness.runners.options import AgentOptions
 from harness.workflows.testing.options import REPLAY, Options
@@ -62,7 +62,7 @@ def chain(
     FILE is a chain's YAML file, its Markdown cases, a folder to search, or the name of a chain that ships with the
     product. Where a chain stopped at a step, the same command goes on from there.
     """
-    from harness.reports.chain import plan as planned
+    from harness.reports.chain import plan
     from harness.workflows.chain.run import forecast, run_chains
     from harness.workflows.chain.subject import Selection, read_subjects
 
@@ -75,19 +75,9 @@ def chain(
     if not subjects:
         nothing_changed("No chain has a changed skill", as_json, junit, markdown)
         return
-    as_list = len(subjects) > 1 or selection.is_filtered or any(path.is_dir() for path in paths)
+    list_of = "chain" if len(subjects) > 1 or selection.is_filtered or any(map(Path.is_dir, paths)) else None
     if dry_run:
-        forecasts = [(subject.folders, *forecast(subject, options, agent, judge)) for subject in subjects]
-        if as_json:
-            data = [planned.data(plan, folders, cost) for folders, plan, cost in forecasts]
-            print_json({**({"jobs": data} if as_list else data[0]), "agent_runs": 0})
-        else:
-            for folders, plan, cost in forecasts:
-                print_document(planned.document(plan, folders, cost))
-        return
-    tested = run_chains(subjects, options, agent, judge, note)
-    files = [note_files(one.files) for one in tested]
-    jobs = [one.job for one in tested]
-    cases = [{"chain": j.plan.chain.name, "id": case.id, "status": case.status} for j in jobs for case in j.grade.cases]
-    extra = {"agent_runs": sum(one.agent_runs for one in tested), **({"cases": cases} if as_list else files[0])}
-    finish(jobs, as_json=as_json, junit=junit, markdown=markdown, extra=extra, as_list=as_list)
+        forecasts = [forecast(subject, options, agent, judge) for subject in subjects]
+        print_plans([(plan.document(*one), plan.data(*one)) for one in forecasts], as_json, list_of)
+    else:
+        finish_tests(run_chains(subjects, options, agent, judge, note), as_json, junit, markdown, list_of)

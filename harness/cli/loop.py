@@ -9,7 +9,7 @@ import click
 from harness.cli.agent_options import agent_options
 from harness.cli.judge_options import judge_options
 from harness.cli.options import FOLDER, PATH, FiniteRange, db_option, json_option, junit_option, markdown_option
-from harness.cli.output import finish, note, note_files
+from harness.cli.output import finish_tests, note
 from harness.errors import BadInput
 from harness.judges.options import JudgeOptions
 from harness.runners.options import AgentOptions
@@ -77,5 +77,4 @@ def loop(
     if options.write_target and not (yes or _confirm(f"Let agents change and delete files in {options.target}?")):
         raise BadInput("--write-target was not confirmed", fix="Add --yes, or leave it out to work in a copy.")
     tested = run_loop(options, agent, judge, note, lambda: _confirm("Two patches moved nothing. Go on?"))
-    extra = {"agent_runs": tested.agent_runs, **note_files(tested.files)}
-    finish([tested.job], as_json=as_json, junit=junit, markdown=markdown, extra=extra)
+    finish_tests([tested], as_json, junit, markdown)

@@ -20,7 +20,7 @@ from harness.cli.options import (
     markdown_option,
     out_dir_option,
 )
-from harness.cli.output import finish, note, note_files, print_document, print_json
+from harness.cli.output import finish_tests, note, print_plans
 from harness.judges.options import JudgeOptions
 from harness.runners.options import AgentOptions
 from harness.specs.scenarios.model import DIFFICULTIES
@@ -91,18 +91,15 @@ def models(
 
     It passes when a model has a total of 75 or more and passes the output validation, and fails when none does.
     """
-    from harness.reports.models import plan as plan_report
+    from harness.reports.models import plan
     from harness.workflows.models import ModelsOptions, compare_models, forecast
 
     # A `model` in the settings file is for the other commands.
     if agent.model and click.get_current_context().get_parameter_source("model") is ParameterSource.COMMANDLINE:
         given["models"] = tuple(dict.fromkeys([*given["models"], agent.model]))
     options, agent = ModelsOptions(**given), replace(agent, model=None)
-    if not dry_run:
-        tested = compare_models(options, agent, judge, note)
-        extra = {"agent_runs": tested.agent_runs, **note_files(tested.files)}
-        finish([tested.job], as_json=as_json, junit=junit, markdown=markdown, extra=extra)
-    elif as_json:
-        print_json({**plan_report.data(*forecast(options, agent)), "agent_runs": 0})
+    if dry_run:
+        planned = forecast(options, agent)
+        print_plans([(plan.document(*planned), plan.data(*planned))], as_json)
     else:
-        print_document(plan_report.document(*forecast(options, agent)))
+        finish_tests([compare_models(options, agent, judge, note)], as_json, junit, markdown)

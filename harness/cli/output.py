@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from harness.events import Verdict
     from harness.grading.jobs import GradedJob
     from harness.reports.document import Document
+    from harness.workflows.testing.run import Tested
 
 _EXIT_CODES = {"fail": 1, "error": 3, "inconclusive": 3, "pass": 0}
 
@@ -25,13 +26,6 @@ def exit_with(verdict: "Verdict") -> NoReturn:
 
 def note(text: str) -> None:
     click.echo(printable(text), err=True)
-
-
-def note_files(files: Mapping[str, Path]) -> dict[str, str]:
-    """Say where each kind of file went, and give the same as JSON fields."""
-    for kind, path in files.items():
-        note(f"Wrote the {kind} to {path}")
-    return {kind: str(path) for kind, path in files.items()}
 
 
 def print_json(value: Any) -> None:
@@ -80,6 +74,38 @@ def finish(
             click.echo("\n" * bool(index), nl=False)
             print_document(reports.document(job))
     exit_with(verdict)
+
+
+def finish_tests(
+    tested: "Sequence[Tested]", as_json: bool, junit: Path | None, markdown: Path | None, list_of: str | None = None
+) -> NoReturn:
+    """`finish`, for jobs that run agents. With `list_of`, a word such as `skill`, all their cases are listed too."""
+    jobs, files = [one.job for one in tested], [pair for one in tested for pair in one.files.items()]
+    for kind, path in files:
+        note(f"Wrote the {kind} to {path}")
+    extra: dict[str, Any] = {"agent_runs": sum(one.agent_runs for one in tested)}
+    if list_of:
+        extra["cases"] = [
+            {list_of: job.evidence.started.name, "id": case.id, "status": case.status}
+            for job in jobs
+            for case in job.grade.cases
+        ]
+    else:
+        extra |= {kind: str(path) for kind, path in files}
+    finish(jobs, as_json=as_json, junit=junit, markdown=markdown, extra=extra, as_list=bool(list_of))
+
+
+def print_plans(plans: "Sequence[tuple[Document, dict[str, Any]]]", as_json: bool, list_of: str | None = None) -> None:
+    """The result of a dry run: each job's plan, as a document and as JSON."""
+    each = [data for _, data in plans]
+    if not as_json:
+        for document, _ in plans:
+            print_document(document)
+    elif list_of:
+        cases = [{list_of: data[list_of], **case} for data in each for case in data["cases"]]
+        print_json({"jobs": each, "cases": cases, "agent_runs": 0})
+    else:
+        print_json({**each[0], "agent_runs": 0})
 
 
 def nothing_changed(message: str, as_json: bool, junit: Path | None, markdown: Path | None) -> None:

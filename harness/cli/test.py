@@ -1,9 +1,8 @@
 """`harness test`."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -11,13 +10,10 @@ from harness.cli.agent_options import agent_options
 from harness.cli.gate_options import gate_options
 from harness.cli.judge_options import judge_options
 from harness.cli.options import FILE, PATH, db_option, json_option, junit_option, markdown_option, out_dir_option
-from harness.cli.output import finish, note, nothing_changed, print_document, print_json
+from harness.cli.output import finish_tests, note, nothing_changed, print_plans
 from harness.judges.options import JudgeOptions
 from harness.runners.options import AgentOptions
 from harness.workflows.testing.options import MANUAL, REPLAY, Options
-
-if TYPE_CHECKING:
-    from harness.workflows.testing.dry_run import Forecast
 
 
 @click.command()
@@ -76,6 +72,7 @@ def test(
     SKILL is a skill's folder, or the name of one that ships with the product. `--runner replay` grades the skill's
     committed recording as it was made, and needs no agent and no key.
     """
+    from harness.reports.test import plan
     from harness.workflows.testing.dry_run import forecast
     from harness.workflows.testing.run import run_tests
     from harness.workflows.testing.subject import read_subjects
@@ -89,27 +86,12 @@ def test(
     if not subjects:
         nothing_changed(f"No skill changed since {changed_since}", as_json, junit, markdown)
         return
-    as_list = len(subjects) > 1 or changed_since is not None
+    list_of = "skill" if len(subjects) > 1 or changed_since is not None else None
     if dry_run:
-        _show_forecasts([forecast(subject, options, agent, judge) for subject in subjects], as_json, as_list)
-        return
-    tested = run_tests(subjects, options, agent, judge, note)
-    files = [{kind: str(path) for kind, path in one.files.items()} for one in tested]
-    for written in files:
-        note("\n".join(f"Wrote the {kind} to {path}" for kind, path in written.items()))
-    jobs = [one.job for one in tested]
-    cases = [{"skill": job.plan.name, "id": case.id, "status": case.status} for job in jobs for case in job.grade.cases]
-    extra = {"agent_runs": sum(one.agent_runs for one in tested), **({"cases": cases} if as_list else files[0])}
-    finish(jobs, as_json=as_json, junit=junit, markdown=markdown, extra=extra, as_list=as_list)
-
-
-def _show_forecasts(forecasts: "Sequence[Forecast]", as_json: bool, as_list: bool) -> None:
-    from harness.reports.test import plan
-
-    if as_json:
-        data = [plan.data(one.plan, one.cost_usd) for one in forecasts]
-        cases = [{"skill": one["skill"], **case} for one in data for case in one["cases"]]
-        print_json({**({"jobs": data, "cases": cases} if as_list else data[0]), "agent_runs": 0})
+        forecasts = [forecast(subject, options, agent, judge) for subject in subjects]
+        plans = [
+            (plan.document(one.plan, one.cost_usd, one.basis), plan.data(one.plan, one.cost_usd)) for one in forecasts
+        ]
+        print_plans(plans, as_json, list_of)
     else:
-        for one in forecasts:
-            print_document(plan.document(one.plan, one.cost_usd, one.basis))
+        finish_tests(run_tests(subjects, options, agent, judge, note), as_json, junit, markdown, list_of)

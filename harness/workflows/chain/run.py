@@ -33,14 +33,16 @@ from harness.workflows.testing.run import Tested, choose_judge
 from harness.workflows.testing.saving import save
 
 
-def forecast(subject: Subject, options: Options, agent: AgentOptions, judge: JudgeOptions) -> tuple[Plan, float | None]:
-    """The plan, and the most that its runs may cost. It starts no program and writes nothing."""
+def forecast(
+    subject: Subject, options: Options, agent: AgentOptions, judge: JudgeOptions
+) -> tuple[Plan, dict[str, Path], float | None]:
+    """The plan, each step's folder, and the most that its runs may cost. It starts and writes nothing."""
     plan = subject.plan(Masker(os.environ), runs=options.runs or 1, judged=judge.name != "none")
     if agent.runner == REPLAY or options.audit_only:
-        return plan, 0.0
+        return plan, subject.folders, 0.0
     costs = [cost_of_a_run(skill.name, options.db, agent)[0] for skill in subject.skills.values()]
     known = [cost for cost in costs if cost is not None]
-    return plan, plan.agent_runs * sum(known) / len(known) if known else None
+    return plan, subject.folders, plan.agent_runs * sum(known) / len(known) if known else None
 
 
 def run_chains(
