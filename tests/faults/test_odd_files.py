@@ -101,3 +101,11 @@ def test_an_export_whose_time_is_none_is_refused(harness, ts):
     )
 
     assert "no time in UTC" in harness("log", "import", "all.jsonl", code=2).err
+
+
+def test_a_baseline_with_a_count_past_all_reason_is_refused(harness):
+    written(AROUND)
+    result = harness(*REPLAY).json
+    written({"base.json": {"task": result["task"], "grade": {**result["grade"], "shape": {"rows": 10**400}}}})
+
+    assert "`shape.rows`" in harness(*REPLAY, "--compare", "base.json", code=2).err

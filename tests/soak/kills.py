@@ -112,13 +112,17 @@ def readable_events():
 
 @contextmanager
 def _under_way(work, command):
-    with subprocess.Popen([*HARNESS, *command], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+    with (
+        Path("stderr.txt").open("w") as said,
+        subprocess.Popen([*HARNESS, *command], stdout=subprocess.DEVNULL, stderr=said) as process,
+    ):
         try:
             while process.poll() is None and not any(Path().glob(work.begun)):
                 time.sleep(0.001)
             yield process
         finally:
             process.kill()
+            assert "Error" not in (errors := Path(said.name).read_text()), errors
 
 
 def kill(work, wait):

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field, computed_field
 
 from harness.events import Frozen, Verdict
+from harness.specs.thresholds import Count
 
 Severity = Literal["info", "warning", "critical"]
 RANK: dict[Severity | None, int] = {None: 0, "info": 0, "warning": 1, "critical": 2}
@@ -25,7 +26,7 @@ class Level(Frozen):
 
     code: str
     severity: Severity
-    count: int
+    count: Count
 
 
 class Finding(Level):
@@ -36,12 +37,12 @@ class Finding(Level):
 
 
 class Shape(Frozen):
-    rows: int | None = None
+    rows: Count | None = None
     readable_key_share: float | None = None
     plain_text_value_share: float | None = None
-    documents: int | None = None
-    records: int | None = None
-    working_memory_blocks: int | None = None
+    documents: Count | None = None
+    records: Count | None = None
+    working_memory_blocks: Count | None = None
 
     @computed_field  # type: ignore[prop-decorator]
     @property
