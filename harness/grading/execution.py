@@ -4,7 +4,7 @@ A run that ended in error, whose source hides tool calls, or that a longer impor
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 from harness.events import AgentStarted, Frozen, SkillLoaded
 from harness.grading.trial import ToolCall, Trial, skill_name
@@ -50,10 +50,10 @@ def skills_of(trial: Trial) -> set[str]:
     return {*_offered(trial), *trial.skills}
 
 
-def _calls_with(skill: str, trial: Trial) -> list[ToolCall]:
+def _calls_with(names: Set[str], trial: Trial) -> list[ToolCall]:
     """The calls from the skill's first load on. What failed before it is not its doing."""
-    loads = [call.seq for call in trial.tool_calls if not call.is_error and skill in call.skills]
-    loads += [seq for seq, loaded in trial.run.numbered(SkillLoaded) if skill_name(loaded.name) == skill]
+    loads = [call.seq for call in trial.tool_calls if not call.is_error and not names.isdisjoint(call.skills)]
+    loads += [seq for seq, loaded in trial.run.numbered(SkillLoaded) if skill_name(loaded.name) in names]
     first = min(loads)
     return [call for call in trial.tool_calls if call.seq > first]
 
@@ -69,13 +69,13 @@ def _commonest(samples: list[Sample]) -> list[Sample]:
     return sorted(samples, key=lambda sample: -sample.count)[:SAMPLES]
 
 
-def execution(skill: str, trials: Sequence[Trial]) -> Execution:
-    """Trials that say nothing about the skill, such as a no-skill arm's, are passed over."""
+def execution(names: Set[str], trials: Sequence[Trial]) -> Execution:
+    """Trials that say nothing about the skill of these names, such as a no-skill arm's, are passed over."""
     superseded = {trial.started.supersedes for trial in trials}
-    about = {i: trial for i, trial in enumerate(trials) if trial.id not in superseded and skill in skills_of(trial)}
+    about = {i: trial for i, trial in enumerate(trials) if trial.id not in superseded and names & skills_of(trial)}
     sound = {i: trial for i, trial in about.items() if trial.error is None and "tool_calls" not in trial.hidden}
-    offered = {i for i, trial in sound.items() if skill in _offered(trial)}
-    fired = {i: _calls_with(skill, trial) for i, trial in sound.items() if skill in trial.skills}
+    offered = {i for i, trial in sound.items() if names & _offered(trial)}
+    fired = {i: _calls_with(names, trial) for i, trial in sound.items() if names & set(trial.skills)}
     failures = [s for i, calls in fired.items() for s in _groups([call for call in calls if call.is_error], i)]
     commands = [s for i, calls in fired.items() for s in _groups([call for call in calls if call.command], i)]
     repeats = [sample for sample in commands if sample.count > REPEATS]

@@ -48,7 +48,7 @@ class ClaudeCode:
         stage = _with_slash_command(stage)
         _pass_instructions(stage)
         watch = _Watch(stage)
-        ending = stream(CLAUDE, stage, _arguments(stage), _ENVIRONMENT, ClaudeStream(), watch.see)
+        ending, _ = stream(CLAUDE, stage, _arguments(stage), _ENVIRONMENT, ClaudeStream(), watch.see)
         if ending.status == "timeout" and watch.retrying:  # the time went on the service, not on the agent
             ending = watch.retrying.model_copy(update={"usage": ending.usage})
         if ending.fault == "lasting" and stage.login.problem:

@@ -22,7 +22,6 @@ from harness.transcripts.fields import mapping
 _ARGUMENTS = ("exec", "--json", "--skip-git-repo-check", "--sandbox", "workspace-write", "-")
 _SERVER_START_SECONDS = 60
 _BLOCKED = re.compile("Read-only file system|Operation not permitted|Permission denied")
-_SERVER_FAILED = re.compile(r"required MCP servers failed to initialize: ([^:\n]+)")
 
 
 class Codex:
@@ -54,15 +53,25 @@ class Codex:
             reason = f"it reached its limit of {stage.max_turns} turns"
             return RunFinished(status="max_turns", reason=reason) if calls > stage.max_turns else None
 
-        ending = stream(CODEX, stage, _ARGUMENTS, {"CODEX_HOME": str(folder)}, CodexExec(), limit_turns)
-        if ending.fault == "lasting" and (server := _SERVER_FAILED.search(ending.reason or "")):
-            return lasting(f"the MCP server `{server[1]}` did not start")  # Codex's own words fill a screen
+        ending, complaints = stream(CODEX, stage, _ARGUMENTS, {"CODEX_HOME": str(folder)}, CodexExec(), limit_turns)
+        if reason := _set_up_fault(stage, complaints):
+            ending = lasting(reason).model_copy(update={"usage": ending.usage})
         unseen = _unseen(_rollout(folder), failures)
         stage.emit(unseen)
         if any(isinstance(event, ModelCalled) for event in unseen):
             # The stream's total leaves subagents out, so the requests count in its place.
             return ending.model_copy(update={"usage": None})
         return ending
+
+
+def _set_up_fault(stage: Stage, complaints: str) -> str | None:
+    """Codex goes on without a skill that it can't read, and takes a screenful to say that a server did not start."""
+    if server := re.search(r"required MCP servers failed to initialize: ([^:\n]+)", complaints):
+        return f"the MCP server `{server[1]}` did not start"
+    staged = re.escape(str(stage.plugin / "skills"))
+    if skill := re.search(rf"failed to load skill {staged}/([^/]+)/SKILL\.md: (.*)", complaints):
+        return f"Codex could not load the skill `{skill[1]}`: {skill[2]}. `harness lint` says how to mend it."
+    return None
 
 
 def _rollout(folder: Path) -> list[Event]:

@@ -14,8 +14,8 @@ Guard = Callable[[Record, Sequence[Event]], RunFinished | None]
 
 def stream(
     program: Program, stage: Stage, arguments: Sequence[str], env: Mapping[str, str], reader: Reader, guard: Guard
-) -> RunFinished:
-    """Run the program to its end. Tokens that it reported are kept, whatever ended it."""
+) -> tuple[RunFinished, str]:
+    """How the run ended, and the end of its standard error. Tokens that it reported are kept, whatever ended it."""
     imposed: RunFinished | None = None
     got_going = False
 
@@ -43,4 +43,5 @@ def stream(
         # A program that never got going has a fault in its set-up, which no other trial would escape.
         ending = RunFinished(status="failed", reason=reason) if got_going or ended.exit_code < 0 else lasting(reason)
     # A program that is stopped during its first request says 0 tokens, which it never measured.
-    return ending.model_copy(update={"usage": read.usage if read.usage and read.usage.total != 0 else None})
+    usage = read.usage if read.usage and read.usage.total != 0 else None
+    return ending.model_copy(update={"usage": usage}), ended.stderr.decode(errors="replace")

@@ -112,6 +112,11 @@ def parse_skill(snapshot: Snapshot) -> Skill:
     return _split(file, text)
 
 
+def names_of(snapshot: Snapshot) -> set[str]:
+    """What agents call a skill: its folder's name, or the one in its front matter."""
+    return {snapshot.name, parse_skill(snapshot).name} - {""}
+
+
 def _split(file: str, text: str) -> Skill:
     opening = _OPENING.match(text)
     closing = opening and _CLOSING.search(text, opening.end() - 1)

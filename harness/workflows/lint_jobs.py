@@ -11,14 +11,14 @@ from harness.grading.lint.result import Policy
 from harness.grading.trial import Trial
 from harness.reports.lint_data import Linted
 from harness.snapshot import Snapshot
-from harness.specs.skill import parse_skill
+from harness.specs.skill import names_of
 from harness.store.log import Log
 
 
 def _runs_by_skill(log: Log) -> dict[str, list[str]]:
-    """Oldest first. An open run can still grow, so it can't be cited."""
+    """An open run can still grow, so it can't be cited."""
     runs: dict[str, list[str]] = {}
-    for run_id in reversed(log.run_ids("trial")):
+    for run_id in log.run_ids("trial"):
         trial = Trial(log.read(run_id))
         for skill in skills_of(trial) if trial.run.finished else ():
             runs.setdefault(skill, []).append(run_id)
@@ -30,12 +30,10 @@ def lint_into_log(db: Path, snapshots: Iterable[tuple[str, Snapshot]], policy: P
     with Log(db, write=True) as log:
         runs = _runs_by_skill(log)
         for path, snapshot in snapshots:
-            # Agents know a skill by its folder or by its `name`, where the two differ.
-            name = next((name for name in (parse_skill(snapshot).name, snapshot.name) if name in runs), snapshot.name)
             plan = Plan(skill=log.masked(snapshot).id, path=path, policy=policy)
             with log.transaction():
-                job = Job.open(log, GRADER, plan, name=name, snapshots=[snapshot], resume=False)
-                for run_id in runs.get(name, ()):
+                job = Job.open(log, GRADER, plan, name=snapshot.name, snapshots=[snapshot], resume=False)
+                for run_id in sorted({run_id for name in names_of(snapshot) for run_id in runs.get(name, ())}):
                     job.cite(TRIALS, run_id, reused=True)
                 graded = carry_out(job, Sources())
             linted.append(Linted(path, graded.grade.result, policy, graded))

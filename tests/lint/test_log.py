@@ -53,3 +53,14 @@ def test_execution_counts_only_sound_runs_from_where_the_skill_fired(harness):
     assert report["quality_score"] == 100
     assert "ran 4 times: make" in harness("lint", "sow", "--db", DB).out
     harness("regrade", "--check", "--db", DB, code=0)
+
+
+def test_execution_knows_a_skill_by_its_folder_and_by_its_name(harness):
+    write_files("seeds", {"SKILL.md": skill_text()})
+    with Log(DB, write=True) as log:
+        record(log, LOAD, offered=["seeds"])
+        record(log, ("Skill", {"skill": "seeds"}, False), offered=["seeds"])
+
+    execution = harness("lint", "seeds", "--json", "--db", DB, code=1).json["execution"]
+
+    assert (execution["runs"], execution["fired"], execution["fire_rate"]) == (2, 2, 1)

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from harness.grading.evidence import Missing
-from tests.runners.plans import both, is_alive, request, requests, shell
+from tests.runners.commands import suite
+from tests.runners.plans import GREET, both, is_alive, request, requests, shell, snapshot
 from tests.support.command import write_files
 from tests.support.model_server import Step
 
@@ -91,6 +92,22 @@ def test_a_server_that_fails_to_start_is_an_error(run, runner, model_server):
 
     assert all("the MCP server `store` did not start" in result.reason for result in done.results)
     assert done.job.agent_runs == 1
+
+
+@real
+def test_a_skill_that_codex_skips_is_an_error_and_not_a_run_without_it(run):
+    done = run(request(skill=snapshot({"SKILL.md": f"\ufeff{GREET}"}, "greet")), runner="codex")
+
+    assert "Codex could not load the skill `greet`" in done.first.reason
+
+
+@real
+def test_no_advice_is_given_to_allow_what_codexs_sandbox_blocked(harness, model_server, tmp_path):
+    model_server.script = [shell("codex", f"touch {tmp_path}/outside"), "one"]
+
+    (warning,) = harness(*suite("one"), "--runner", "codex", code=0).json["warnings"]
+
+    assert "Codex's sandbox" in warning and "--allow-tools exec_command" not in warning
 
 
 @real

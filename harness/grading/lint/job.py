@@ -9,6 +9,7 @@ from harness.grading.jobs import Grade, Grader
 from harness.grading.lint import lint
 from harness.grading.lint.checks import BY_ID
 from harness.grading.lint.result import LintResult, Policy
+from harness.specs.skill import names_of
 
 TRIALS = "execution"
 """The place at which the job cites every run of the skill that the log held."""
@@ -38,8 +39,9 @@ class LintGrade(Grade):
 
 
 def grade(plan: Plan, evidence: Evidence) -> LintGrade:
-    result = lint(evidence.snapshot(plan.skill), spec_only=plan.policy.spec_only)
-    runs = execution(evidence.started.name, [*evidence.attempts(TRIALS)])
+    skill = evidence.snapshot(plan.skill)
+    result = lint(skill, spec_only=plan.policy.spec_only)
+    runs = execution(names_of(skill), [*evidence.attempts(TRIALS)])
     return LintGrade(verdict=plan.policy.verdict(result), result=result, execution=runs)
 
 

@@ -66,9 +66,15 @@ def denials(tallies: Iterable[Tally]) -> list[str]:
 def denial_warnings(tools: Iterable[str]) -> list[str]:
     """`tools` has a tool once for each run in which it was denied."""
     return [
-        f"A call to {tool} was denied in {count} of the runs. If the skill needs it, add --allow-tools {tool}."
+        f"A call to {tool} was denied in {count} of the runs. {_how_to_allow(tool)}"
         for tool, count in sorted(Counter(tools).items())
     ]
+
+
+def _how_to_allow(tool: str) -> str:
+    if tool in ("exec_command", "apply_patch"):
+        return "Codex's sandbox writes only in the workspace; --allow-tools WebFetch opens the network."
+    return f"If the skill needs it, add --allow-tools {tool}."
 
 
 def grade(plan: Plan, evidence: Evidence) -> SuiteGrade:

@@ -13,6 +13,7 @@ from harness.reports.document import Block, Document, Heading, Items, Paragraph,
 from harness.reports.lint import execution_blocks
 from harness.reports.numbers import count, dollars, percent, plural
 from harness.specs.cases.model import Case
+from harness.specs.skill import names_of
 from harness.text.safe import excerpt
 
 _TONES: dict[str, Tone] = {
@@ -123,7 +124,8 @@ def health(plan: Plan, evidence: Evidence, with_skill: Sequence[RunResult]) -> l
     # Here a line about runs that Execution left out would read as if the verdict had left them out.
     trials = [trial for trial in graded if "tool_calls" not in trial.hidden]
     lines = [] if plan.lint_score is None else [Paragraph(f"Lint score: {plan.lint_score:.1f} of 100.")]
-    return [Heading("The skill"), *lines, *execution_blocks(execution(plan.name, trials), [t.id for t in trials])]
+    fared = execution(names_of(evidence.snapshot(plan.skill)), trials)
+    return [Heading("The skill"), *lines, *execution_blocks(fared, [trial.id for trial in trials])]
 
 
 def spending(runs: Sequence[RunResult]) -> list[Block]:
