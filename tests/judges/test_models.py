@@ -11,9 +11,10 @@ import pytest
 
 from harness.events import Answered
 from harness.store.log import Log
+from tests.runners.plans import GREET
 from tests.support.command import HARNESS, write_files
 from tests.support.judging import audit_reply, marks, rubric_reply, write_skill
-from tests.support.model_server import API_KEY, Step, in_order
+from tests.support.model_server import API_KEY, Step, call, in_order
 
 GOOD = rubric_reply(0.8)
 
@@ -208,3 +209,17 @@ def test_with_no_judge_recorded_answers_still_serve(rubric, model_server, harnes
 
 def test_a_model_for_a_judge_that_has_none_is_refused(rubric):
     assert "has no model" in rubric("--judge", "human", "--judge-model", "opus", code=2).err
+
+
+@pytest.mark.parametrize(("expectation", "shown"), [("Is polite", False), ("Follows SKILL.md", True)])
+def test_the_judge_sees_the_skill_load_only_if_it_is_asked_about(
+    harness, model_server, real_agents, expectation, shown
+):
+    cases = {"test_cases": [{"id": "a", "prompt": "Say hello", "assertions": [expectation]}]}
+    write_files("greet", {"SKILL.md": GREET, "tests/test-cases.yaml": json.dumps(cases)})
+    verdicts = {"verdicts": [{"number": 1, "reason": "It is.", "verdict": "pass"}]}
+    model_server.script = lambda request: verdicts if request.schema else [call("Skill", skill="greet"), "Hello."]
+
+    harness("test", "greet", "--runs", 1, code=0)
+
+    assert ("greet" in model_server.requests[-1].text) == shown

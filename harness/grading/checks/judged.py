@@ -57,12 +57,15 @@ class SentenceVerdicts(Frozen):
         return self
 
 
-def _material(prompt: str, scene: Scene) -> list[str]:
+def _material(prompt: str, sentences: Sequence[Judge], scene: Scene) -> list[str]:
     trial = scene.trial
+    # "Reads references/api.md first" can't be decided without the calls that read the skill.
+    skill_files = trial.skill.files if trial.skill else ()
+    blind = scene.blind and not any(path in sentence.value for sentence in sentences for path in skill_files)
     gaps = [unseen_calls(trial), NOT_RECORDED if trial.outputs is None else None]
     return [
         f"The agent was asked:\n{quoted('request', prompt)}",
-        f"What it did:\n{trial_material(trial, blind=scene.blind)}",
+        f"What it did:\n{trial_material(trial, blind=blind)}",
         *(f"Note that {gap}." for gap in gaps if gap),
     ]
 
@@ -91,7 +94,7 @@ def judge_sentences(sentences: Sequence[Judge], scene: Scene, place: str, prompt
         return []
     if not ((trial.final_output or "").strip() or trial.tool_calls or (trial.outputs and trial.outputs.files)):
         return [Decision("fail", "the reply is empty")] * len(sentences)
-    return judge_material(sentences, scene.evidence, place, _material(prompt, scene))
+    return judge_material(sentences, scene.evidence, place, _material(prompt, sentences, scene))
 
 
 def handles_gracefully(scene: Scene, place: str, prompt: str, *, has_judge: bool) -> Decision:
