@@ -93,6 +93,8 @@ def _ending(job: Job) -> Iterator[Block]:
         yield Heading("Diff from the original")
         yield Code(grade.diff, "diff") if grade.diff else Paragraph("None.")
     yield Paragraph(grade.applied or "Your SKILL.md is untouched.")
+    if grade.diff:
+        yield Paragraph("The loop's last version is SKILL.final.md, beside SUMMARY.md.")
     if advice := _advice(grade):
         yield from (Heading("Advice"), Items(advice))
 

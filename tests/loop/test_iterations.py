@@ -156,6 +156,13 @@ def test_no_apply_leaves_the_skill_alone(scene):
     assert Path(".skill-validator/review/SKILL.final.md").read_text().endswith("SAY ADVICE\n")
 
 
+def test_a_tool_that_the_agent_was_denied_is_named(scene, real_agents):
+    scene.server.script = [call("Bash", command="python3 scan.py"), "SUMMARY and ADVICE"]
+    arguments = ["loop", "review", "--target", "repo", "--criteria", "criteria.yaml", "--input", "src/alpha.py"]
+    [warning] = scene.harness(*arguments, "--json", code=0).json["warnings"]
+    assert "add --allow-tools Bash" in warning
+
+
 def test_through_the_real_claude_and_the_real_sdk(scene, real_agents):
     def script(request):
         if "numbered expectations" in request.text:
