@@ -24,7 +24,7 @@ def line_of(data: Any, *path: str | int) -> int | None:
     line = getattr(data, "line", None)
     for step in path:
         if step in getattr(data, "lines", ()):
-            line, data = data.lines[step], data[step]
+            line, data = data.lines[step], data.get(step) if isinstance(data, dict) else data[step]
     return line
 
 

@@ -60,6 +60,7 @@ def test_a_whole_number_may_be_written_with_a_point(harness, limit, refused):
         ("replay.jsonl", '[\n{"op": "memory.list", "body": {}}\n]\n', "no array"),
         ("replay.jsonl", '{"op": "memory.list", "body": {}}\r' * 2, "LF or CRLF"),
         ("brief.md", "---\ntask: a\nexpect:\n\trows: 1\n---\nGo.", "not tabs"),
+        ("brief.md", "---\nagent: b\ntask:\n---\nGo.", "line 3: `task` is missing"),
         ("brief.md", "---\ntask:\xa0a\nagent: b\n---\nGo.", "no-break space"),
     ],
 )
