@@ -10,6 +10,7 @@ from harness.events import ToolCalled, ToolReturned, Usage
 from harness.transcripts.base import Record
 from harness.transcripts.fields import content_text, mapping, text, texts, usage_from_total
 
+_SANDBOX_REFUSALS = ("Read-only file system", "Operation not permitted")  # on Linux, and on macOS
 _SHELL = re.compile(r"(?:\S*/)?(?:ba|z|da)?sh -l?c ")
 
 
@@ -57,14 +58,16 @@ def action(item: Record) -> Action | None:
         case "commandexecution":
             failed = failed or item.get("exit_code") not in (0, None)
             command = {"cmd": _command_line(item.get("command"))}
-            return Action("exec_command", command, content_text(item.get("aggregated_output")), failed, denied)
+            output = content_text(item.get("aggregated_output"))
+            blocked = failed and any(words in output for words in _SANDBOX_REFUSALS)
+            return Action("exec_command", command, output, failed, denied or blocked)
         case "mcptoolcall":
             result, error = mapping(item.get("result")), mapping(item.get("error"))
-            output = error.get("message") or result.get("content")
-            output = output or result.get("structured_content") or result.get("structuredContent")
+            answer = error.get("message") or result.get("content")
+            answer = answer or result.get("structured_content") or result.get("structuredContent")
             failed = failed or bool(error or result.get("isError"))
             name = mcp_name(item.get("server"), item.get("tool"))
-            return Action(name, item.get("arguments"), content_text(output), failed, denied)
+            return Action(name, item.get("arguments"), content_text(answer), failed, denied)
         case "filechange":
             output = content_text(item.get("stderr") or item.get("stdout"))
             return Action("apply_patch", {"changes": item.get("changes")}, output, failed, denied)
