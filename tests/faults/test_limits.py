@@ -74,6 +74,23 @@ def test_a_small_file_that_would_expand(refusal, name, content, command, limit):
     assert f"limit of {limit}" in refusal(command)
 
 
+@pytest.mark.parametrize(
+    ("content", "command"),
+    [
+        ({"steps": ["demo"] * 10_000}, "chain many.yaml --skills . --dry-run"),
+        (
+            {f"c{number}": "Cites a line" for number in range(10_000)},
+            "loop demo --target demo/tests --criteria many.yaml --agent-command cat --judge human",
+        ),
+    ],
+    ids=["steps", "criteria"],
+)
+def test_too_many_items(refusal, content, command):
+    written({"many.yaml": content})
+
+    assert "1 to 50" in refusal(command)
+
+
 def test_a_compressed_export_that_would_expand(refusal):
     Path("small.zst").write_bytes(zstandard.compress(f"{json.dumps(HEADER)}\n".encode()))
     with Path("small.zst").open("ab") as file:
