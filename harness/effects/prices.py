@@ -1,5 +1,6 @@
 """What tokens cost. A cost comes with the prices behind it, to be recorded; one that can't be known is None."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -25,6 +26,20 @@ class Cost:
     """By model, and then by kind of token: dollars for a million."""
 
 
+@dataclass
+class _Batch:
+    """Requests at equal rates are priced as one, since the library is slow for a session with thousands."""
+
+    requests: int = 0
+    usage: Usage = field(default_factory=Usage)
+    cache_write_1h_tokens: int = 0
+
+    def add(self, call: ModelCalled) -> None:
+        self.requests += 1
+        self.usage += call.usage
+        self.cache_write_1h_tokens += call.cache_write_1h_tokens
+
+
 @dataclass(frozen=True)
 class Prices:
     own: Mapping[str, Rates] = field(default_factory=dict)
@@ -37,7 +52,7 @@ class Prices:
     def cost(self, calls: Iterable[ModelCalled]) -> Cost:
         """The cost of requests made today. Pass them singly: a long one can have dearer rates."""
         used: dict[str, ModelPrice] = {}
-        batches: dict[tuple[str, _Tier], list[ModelCalled]] = {}
+        batches = defaultdict[tuple[str, _Tier], _Batch](_Batch)
         for call in calls:
             model, usage = call.model, call.usage
             if usage.total == 0:
@@ -48,7 +63,7 @@ class Prices:
             if price is None:
                 return Cost()
             used[model] = price
-            batches.setdefault((model, _tier(price, usage)), []).append(call)
+            batches[model, _tier(price, usage)].add(call)
         total = sum(_charge(used[model], tier, batch) for (model, tier), batch in batches.items())
         return Cost(float(total), {model: _recorded(price) for model, price in used.items()}) if used else Cost()
 
@@ -75,21 +90,20 @@ def _tier(price: "ModelPrice", usage: Usage) -> _Tier:
     return tuple(rates)
 
 
-def _charge(price: "ModelPrice", tier: _Tier, calls: list[ModelCalled]) -> Decimal:
-    """Requests at equal rates are priced as one, since the library is slow for a session with thousands."""
+def _charge(price: "ModelPrice", tier: _Tier, batch: _Batch) -> Decimal:
     from genai_prices import types
 
-    usage = sum((call.usage for call in calls), Usage())
+    usage = batch.usage
     read, written = usage.cache_read_tokens or 0, usage.cache_write_tokens or 0
     tokens = types.Usage(
         input_tokens=(usage.input_tokens or 0) + read + written,  # its input includes the cache, and ours doesn't
         output_tokens=usage.output_tokens,
         cache_read_tokens=read,
         cache_write_tokens=written,
-        cache_write_1h_tokens=min(written, sum(call.cache_write_1h_tokens for call in calls)),
+        cache_write_1h_tokens=min(written, batch.cache_write_1h_tokens),
     )
     fee = price.calc_price(types.Usage())["total_price"]  # some providers charge for each request too
-    return types.ModelPrice(**dict(tier)).calc_price(tokens)["total_price"] + fee * len(calls)
+    return types.ModelPrice(**dict(tier)).calc_price(tokens)["total_price"] + fee * batch.requests
 
 
 def _recorded(price: "ModelPrice") -> dict[str, Any]:

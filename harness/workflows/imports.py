@@ -111,7 +111,7 @@ def _grew(transcript: Transcript, earlier: TrialStarted) -> bool:
 
 
 def _events(log: Log, transcript: Transcript) -> Iterator[Event]:
-    requests: list[ModelCalled] = []
+    requests: list[str] = []  # as JSON, since the objects would be most of a long session's memory
     read, finished = SourceRead(format=transcript.format.name), None
     for event in transcript.format.read(transcript.file):
         if isinstance(event, SourceRead):
@@ -120,7 +120,7 @@ def _events(log: Log, transcript: Transcript) -> Iterator[Event]:
             finished = event
         else:
             if isinstance(event, ModelCalled):
-                requests.append(event)
+                requests.append(event.model_dump_json(exclude_defaults=True))
             yield event
     if finished is None:
         raise BadInput(f"the reader of `{read.format}` did not say how the run ended", fix="Update its package.")
@@ -134,6 +134,6 @@ def _events(log: Log, transcript: Transcript) -> Iterator[Event]:
     }
     yield read.model_copy(update={"key": transcript.session, "skipped": read.skipped | unreadable})
     if finished.cost_usd is None:
-        cost = Prices().cost(requests)
+        cost = Prices().cost(map(ModelCalled.model_validate_json, requests))
         finished = finished.model_copy(update={"cost_usd": cost.usd, "prices": cost.prices})
     yield finished.model_copy(update=_CUT_OFF) if transcript.file.cut_off else finished
