@@ -95,4 +95,8 @@ def grade_job(job: Run, read: Callable[[str], Run]) -> GradedJob[Any, Any]:
     grader = grader_of(job)
     evidence = Evidence(job, lambda run_id: Trial(read(run_id)))
     plan = grader.read_plan(evidence)
-    return GradedJob(grader, plan, evidence, grader.grade(plan, evidence))
+    try:
+        return GradedJob(grader, plan, evidence, grader.grade(plan, evidence))
+    except (LookupError, ValueError, ArithmeticError) as error:  # valid events from elsewhere may not fit together
+        cause = f"job {job.id} has events that its grader can't read: {error!r}"
+        raise DamagedLog(cause, fix="Run `harness log verify`, or record the job again.") from error

@@ -8,8 +8,8 @@ import pytest
 from tests.audit.recordings import op, put
 from tests.runners.commands import suite
 from tests.soak import samples
-from tests.soak.readers import AROUND, written
-from tests.support.exports import chained
+from tests.soak.readers import AROUND, READERS, written
+from tests.support.exports import chained, opened
 from tests.transcripts import claude
 
 REPLAY = ("run", "--task", "brief.md", "--runner", "replay", "--replay", "replay.jsonl", "--json")
@@ -110,3 +110,13 @@ def test_a_baseline_with_a_count_past_all_reason_is_refused(harness):
     written({"base.json": {"task": result["task"], "grade": {**result["grade"], "shape": {"rows": 10**400}}}})
 
     assert "`shape.rows`" in harness(*REPLAY, "--compare", "base.json", code=2).err
+
+
+def test_an_imported_job_whose_events_do_not_fit_together_is_named(harness):
+    blobs, events = opened(READERS["loop-export"]().files["all.jsonl"])
+    for event in events:
+        event["payload"].get("files", {}).pop("SKILL.md", None)
+    written({"all.jsonl": chained(blobs, events)})
+    harness("log", "import", "all.jsonl", code=0)
+
+    assert "events that its grader can't read" in harness("regrade", "--check", code=1).out
