@@ -132,7 +132,7 @@ def _merge(log: Log, lines: Iterator[tuple[int, Any]], path: Path) -> list[Merge
                         raise newer_format(None, version)
                     events, closed = 0, False
                 case {"blob": str(blob_id), "base64": str(encoded)}, False:
-                    if log.insert_blob(base64.b64decode(encoded)) != blob_id:
+                    if log.insert_blob(base64.b64decode(encoded.encode(), validate=True)) != blob_id:
                         raise BadInput("holds a blob that doesn't fit its digest")
                 case {"end": True, "events": count}, False if count == events:
                     closed = True

@@ -120,3 +120,9 @@ def test_an_imported_job_whose_events_do_not_fit_together_is_named(harness):
     harness("log", "import", "all.jsonl", code=0)
 
     assert "events that its grader can't read" in harness("regrade", "--check", code=1).out
+
+
+def test_an_export_whose_blob_has_a_letter_outside_ascii_is_refused(harness):
+    written({"all.jsonl": chained([{"blob": "a", "base64": "é"}], [])})
+
+    assert "line 2: holds a blob that is not base64" in harness("log", "import", "all.jsonl", code=2).err
