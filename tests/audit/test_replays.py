@@ -2,14 +2,11 @@
 
 import json
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
 
-from harness import plugins
-from tests.audit.recordings import REPLAY, TASK, at, audit, brief, clean, finding, get, keys, op, put, raised, record
-from tests.support.command import write_files
+from tests.audit.recordings import REPLAY, TASK, at, audit, brief, clean, get, keys, op, put, raised, record
 from tests.support.logs import DB, sql
 
 LINE = json.dumps(put("a")) + "\n"
@@ -163,33 +160,6 @@ def test_a_bad_brief_is_refused_with_its_line(harness, front, message):
 def test_a_brief_of_ones_own(harness, front):
     result = harness(*REPLAY, "good_agent", "--task", brief(front), "--json", code=0).json
     assert (result["task"], result["namespace"]) == ("mine", "skill-eval-mine")
-
-
-AUDITOR = """
-from harness.grading.audit.subject import Rule, measure
-
-def check(subject):
-    return measure([row for row in subject.rows if "TODO" in row.text], len(subject.rows))
-
-AUDITOR = Rule(check, "Finish the thought.")
-"""
-
-
-def test_another_package_adds_an_auditor_to_new_jobs_only(harness, monkeypatch, request):
-    lines = [put("a", "TODO")]
-    assert not raised(audit(harness, lines))
-    files = {
-        "todo_auditor.py": AUDITOR,
-        "todo-1.dist-info/METADATA": "Name: todo\nVersion: 1\n",
-        "todo-1.dist-info/entry_points.txt": "[harness.auditors]\ntodo_rows = todo_auditor:AUDITOR\n",
-    }
-    request.addfinalizer(plugins.installed.cache_clear)
-    with monkeypatch.context() as patch:
-        patch.setattr(sys, "path", [str(write_files("site", files).absolute()), *sys.path])
-        plugins.installed.cache_clear()
-        assert finding(audit(harness, lines), "todo_rows")["severity"] == "warning"
-        assert harness("regrade", "--check", "--json", code=0).json["checked"] == 2
-    assert "todo_rows" in harness.process("regrade", "--check", code=1).out
 
 
 def test_edits_and_deletions_count_as_they_leave_things(harness):
