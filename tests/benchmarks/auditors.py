@@ -14,7 +14,7 @@ from tests.benchmarks.timing import Targets
 
 ROUNDS = 500
 GROWTH = 30
-"""Linear work gives 10, a little more once it outgrows the processor's cache. Quadratic work gives 100."""
+"""Linear work gives 10, and quadratic work 100."""
 FOLDER = "/home/.claude/projects/work/memory"
 FOUND_ONCE = ("empty_namespace", "index_overflow")
 
@@ -48,26 +48,28 @@ def subject(calls):
     return Subject([store], recalls, Thresholds())
 
 
-def seconds(work):
-    return min(timeit.repeat(work, timer=process_time, number=1, repeat=3))
-
-
-def times(rounds):
+def tasks(rounds):
     calls = [*namespace_calls(rounds)]
     rows, files = subject(calls), subject(file_calls(rounds))
-    taken = {"the fold and the window of reads": seconds(partial(subject, calls))}
+    found = {"the fold and the window of reads": partial(subject, calls)}
     for code, rule in RULES.items():
-        check = partial(rule.check, files if rule.aspect in ("index", "pointers") else rows)
-        assert code in FOUND_ONCE or check().count >= rounds // 50, f"{code} was given no work"
-        taken[code] = seconds(check)
-    return taken
+        found[code] = partial(rule.check, files if rule.aspect in ("index", "pointers") else rows)
+        assert code in FOUND_ONCE or found[code]().count >= rounds // 50, f"{code} was given no work"
+    return found
+
+
+def seconds_each(works):
+    return timeit.timeit(lambda: [work() for work in works], timer=process_time, number=1) / len(works)
 
 
 def main():
-    targets, small, large = Targets(), times(ROUNDS), times(10 * ROUNDS)
+    """Ten small stores stand against the large one, so that neither side fits the processor's cache better."""
+    targets, large, small = Targets(), tasks(10 * ROUNDS), [tasks(ROUNDS) for _ in range(10)]
     for name in large:
-        detail = f"CPU {large[name] * 1000:.1f} ms against {small[name] * 1000:.1f} ms"
-        targets.check(f"growth of {name}", large[name] / small[name], at_most=GROWTH, detail=detail)
+        sides = [large[name]], [one[name] for one in small]
+        long, short = map(min, zip(*([*map(seconds_each, sides)] for _ in range(3)), strict=True))
+        detail = f"CPU {long * 1000:.2f} ms against {short * 1000:.2f} ms"
+        targets.check(f"growth of {name}", long / short, at_most=GROWTH, detail=detail)
     targets.exit()
 
 
