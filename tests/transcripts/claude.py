@@ -54,7 +54,7 @@ def result(text="Done.", **fields):
 
 def saved(record):
     """The record as a line of a session file."""
-    return {"uuid": f"line-{next(_numbers)}", "sessionId": "s", "cwd": "/work/shop", **record}
+    return {"uuid": f"line-{next(_numbers)}", "sessionId": "s", "cwd": "/srv/shop", **record}
 
 
 def session(*records, **fields):

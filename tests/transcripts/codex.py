@@ -8,7 +8,7 @@ def line(kind, **payload):
 
 
 def meta(thread="t", **fields):
-    return line("session_meta", id=thread, cwd="/work/blog", **fields)
+    return line("session_meta", id=thread, cwd="/srv/blog", **fields)
 
 
 def says(role, text):

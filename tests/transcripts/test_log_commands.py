@@ -92,8 +92,8 @@ def test_a_job_is_shown_as_its_report(harness):
 
 def test_sessions_are_listed_newest_first_without_subagents(harness, monkeypatch):
     monkeypatch.setenv("HOME", str(Path("home").absolute()))
-    older = write("home/.claude/projects/-work-shop/s.jsonl", session(user(f"Use {KEY}"), reply("m", "No.")))
-    write("home/.claude/projects/-work-shop/empty.jsonl", [{"type": "summary"}])
+    older = write("home/.claude/projects/-srv-shop/s.jsonl", session(user(f"Use {KEY}"), reply("m", "No.")))
+    write("home/.claude/projects/-srv-shop/empty.jsonl", [{"type": "summary"}])
     write("home/.codex/sessions/2026/03/01/rollout-a.jsonl", [codex.meta(), codex.says("user", "Post it.")])
     write("home/.codex/sessions/2026/03/01/rollout-b.jsonl", [codex.meta("child", parent_thread_id="t")])
     os.utime(older, (86400, 86400))
@@ -101,8 +101,8 @@ def test_sessions_are_listed_newest_first_without_subagents(harness, monkeypatch
     run_id = imported(harness, older)["run_id"]
     found = harness("log", "sessions", "--json", code=0).json["sessions"]
     assert [(one["program"], one["project"], one["run_id"]) for one in found] == [
-        ("codex", "/work/blog", None),
-        ("claude-code", "/work/shop", run_id),
+        ("codex", "/srv/blog", None),
+        ("claude-code", "/srv/shop", run_id),
     ]
     assert (found[0]["prompt"], found[1]["updated"]) == ("Post it.", "1970-01-02T00:00:00Z")
     assert harness("log", "sessions", "--project", "Shop", "--json", code=0).json["sessions"] == found[1:]
