@@ -4,13 +4,12 @@ The agent obeys lines of its skill: `SAY x` prints x, `ON a.py SAY x` does so fo
 command. So a patch changes what it does.
 """
 
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from tests.support.command import write_files
+from tests.support.command import git, write_files
 
 AGENT = """
 import os, subprocess, sys
@@ -53,9 +52,8 @@ class Scene:
         server.script = self.reply
         write_files(".", {"agent.py": AGENT, "criteria.yaml": CRITERIA, "runs.txt": ""})
         write_files("repo", TARGET)
-        identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
-        for step in (["init", "-q"], ["add", "."], [*identity, "commit", "-qm", "Start"]):
-            subprocess.run(["git", *step], cwd="repo", check=True)
+        for step in (["init"], ["add", "."], ["commit", "-m", "Start"]):
+            git(*step, cwd="repo")
         self.skill("SAY SUMMARY")
 
     def reply(self, request):

@@ -5,13 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.command import write_files
+from tests.support.command import git, write_files
 from tests.testing.support import (
     agent,
     all_right,
     case,
     commit_all,
-    git,
     starts,
     statuses,
     write_answers,

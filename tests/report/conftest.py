@@ -1,18 +1,15 @@
-import shutil
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import sync_playwright
 
-from tests.support.command import IN_CI, clean_environment
+from tests.support.command import clean_environment, require
 
 
 @pytest.fixture(scope="module")
 def browser(tmp_path_factory):
     """For one module at a time, since Playwright keeps an event loop running."""
-    chromium = shutil.which("chromium")
-    if not chromium:
-        (pytest.fail if IN_CI else pytest.skip)("chromium is not on PATH")
+    chromium = require("chromium")
     with sync_playwright() as playwright:
         home = tmp_path_factory.mktemp("browser")
         yield playwright.chromium.launch(executable_path=chromium, env=clean_environment(home))

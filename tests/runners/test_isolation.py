@@ -1,7 +1,6 @@
 """What the real programs tell the model and let it do, read from the requests that the model server received."""
 
 import json
-import subprocess
 import time
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from harness.effects.logins import codex_login
 from harness.effects.prices import Cost, Prices
 from harness.events import MemoryCalled, ModelCalled
 from tests.runners.plans import SKILL, both, request, shell, snapshot
-from tests.support.command import write_files
+from tests.support.command import git, write_files
 from tests.support.logs import everything_stored
 from tests.support.model_server import API_KEY, Step, call, codex_exec
 
@@ -29,7 +28,7 @@ def test_the_model_is_told_of_the_skill_and_the_workspace_and_of_no_decoy(run, r
     notes = dict.fromkeys(["CLAUDE.md", "AGENTS.md", ".claude/CLAUDE.md", ".codex/AGENTS.md"], "DECOY instructions.")
     for folder in (Path.home(), temporary.parent):
         write_files(folder, decoys | notes)
-    subprocess.run(["git", "init", "-q", temporary.parent], check=True)
+    git("init", temporary.parent)
     files = snapshot({"CLAUDE.md": "Indent by tabs.", "AGENTS.md": "Indent by tabs.", **decoys})
 
     done = run(request("with", skill=SKILL, files=files), request("without"), runner=runner, jobs=1)

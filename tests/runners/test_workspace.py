@@ -38,7 +38,7 @@ def test_changes_are_recorded_and_untouched_files_are_not(run):
     files = snapshot({"same.txt": "a", "edited.txt": "a", "gone/x.txt": "a", "touched.txt": "a"})
     command = """printf b > edited.txt; rm -r gone; touch touched.txt; mkdir -p dist node_modules/x
     echo new > dist/n.txt
-    git init -q; echo dist > .gitignore; mkfifo pipe; ln -s /etc/passwd out; echo A=1 > .env"""
+    mkdir .git; echo dist > .gitignore; mkfifo pipe; ln -s /etc/passwd out; echo A=1 > .env"""
 
     trial = run(request(files=files), command=command).first
 
@@ -78,7 +78,7 @@ def test_a_check_written_later_runs_in_the_workspace_made_again(run):
     run(request(files=snapshot({"a": "1", "b": "2"})), command="rm a; echo 3 > c", checks=["cat *; test -e a"])
     assert [(ran.exit_code, ran.output) for ran in run.checked] == [(1, "23\n")]
 
-    run(request(), command="git init -q", checks=["git status"])
+    run(request(), command="mkdir .git", checks=["ls .git"])
     assert ".git was not recorded" in run.checked[0].reason
 
 

@@ -2,11 +2,13 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
 from click.testing import CliRunner
 
 from harness.cli.main import cli
@@ -15,6 +17,16 @@ ROOT = Path(__file__).parents[2]
 HARNESS = [sys.executable, "-m", "harness"]
 IN_CI = bool(os.environ.get("CI"))
 _PATH = os.environ.get("PATH", os.defpath)
+
+
+def require(program):
+    """A program's path. Without it the test is skipped, except in CI."""
+    return shutil.which(program) or (pytest.fail if IN_CI else pytest.skip)(f"{program} is not on PATH")
+
+
+def git(*arguments, cwd="."):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    subprocess.run([require("git"), *identity, *arguments], cwd=cwd, check=True, capture_output=True)
 
 
 def clean_environment(home):

@@ -1,10 +1,9 @@
 """A skill whose text decides what a shell agent answers, so that an edit to the skill changes the results."""
 
 import json
-import subprocess
 from pathlib import Path
 
-from tests.support.command import write_files
+from tests.support.command import git, write_files
 
 # It answers a prompt with the rest of the skill's line `PROMPT: ...`, which may be a list of answers to take in turn.
 # `CRASH` makes it fail and `HANG` makes it wait. Each start is noted in the file `starts`.
@@ -62,11 +61,6 @@ def all_right(count):
 
 def statuses(result):
     return {one["id"]: one["status"] for one in result["cases"]}
-
-
-def git(*arguments, cwd="."):
-    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
-    subprocess.run(["git", *identity, *arguments], cwd=cwd, check=True, capture_output=True)
 
 
 def commit_all():

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.command import write_files
-from tests.testing.support import agent, all_right, commit_all, git, statuses, write_answers, write_skill
+from tests.support.command import git, write_files
+from tests.testing.support import agent, all_right, commit_all, statuses, write_answers, write_skill
 
 
 def copy_in_the_log(harness, *options, side="last"):
