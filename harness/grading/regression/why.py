@@ -4,7 +4,6 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
-from posixpath import commonprefix
 
 from harness.events import AgentStarted, Frozen
 from harness.grading.evidence import Evidence
@@ -86,7 +85,7 @@ def _steps(trial: Trial, place: str) -> Iterator[Step]:
 
 def _around_difference(one: Step, other: Step) -> tuple[Step, Step]:
     """Both, shortened so that the first character in which they differ is in view."""
-    shared = len(commonprefix([one.text, other.text]))
+    shared = next((at for at, (a, b) in enumerate(zip_longest(one.text, other.text)) if a != b), len(one.text))
     start = 0 if shared < _WIDTH // 2 else shared - _WIDTH // 4
 
     def shortened(step: Step) -> Step:

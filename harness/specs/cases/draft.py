@@ -52,7 +52,7 @@ class Notes:
 
 
 def _parts(source: str) -> list[str]:
-    return [part for part in PurePosixPath(source).parts if part not in ("/", "..")]
+    return [part for part in PurePosixPath(source).parts if part.strip("/") not in ("", "..")]
 
 
 def _as_named(parts: list[str], prompt: str) -> str | None:
@@ -64,7 +64,8 @@ def _as_named(parts: list[str], prompt: str) -> str | None:
 def landings(draft: Draft) -> list[str]:
     """Where each input goes: where the case says; else where its prompt looks; else without the folders all share."""
     loose = [_parts(item.source) for item in draft.inputs if item.source and not item.to]
-    shared = len(posixpath.commonprefix([parts[:-1] for parts in loose]))
+    folders = [PurePosixPath(*parts).parent for parts in loose]
+    shared = len(_parts(posixpath.commonpath(folders))) if folders else 0
     plain = ["/".join(parts[shared:]) for parts in loose]
     named = [_as_named(parts, draft.case.prompt) or path for parts, path in zip(loose, plain, strict=True)]
     chosen = (name if named.count(name) == 1 else path for name, path in zip(named, plain, strict=True))
