@@ -1,6 +1,7 @@
 """What the product asks of git. It only reads, and takes no lock in the repository."""
 
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -31,6 +32,8 @@ def ignored(folder: Path) -> set[str]:
 
 
 def _commit(folder: Path, ref: str) -> str:
+    if not shutil.which("git"):
+        raise BadInput(f"`{ref}` can't be looked up, as git is not on PATH", fix="Install git.")
     found = _git(folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
     if found is None:
         fix = "Name a branch, tag or commit of the repository. In CI, fetch the history first (`fetch-depth: 0`)."

@@ -70,3 +70,8 @@ def test_changes_on_the_base_branch_are_not_this_branchs(harness):
     commit_all()
     git("switch", "topic")
     assert harness("test", "--changed-since", "main", "--dry-run", "--json", code=0).json["jobs"] == []
+
+
+def test_a_revision_needs_git(harness):
+    write_skill(all_right(1))
+    assert "git is not on PATH" in harness("test", "demo", "--against", "main", env={"PATH": "/nowhere"}, code=2).err
