@@ -48,8 +48,12 @@ def validated(model: type[M], data: Any, source: str | PurePath | None, fix: str
         elif problem["type"] == "extra_forbidden":
             cause = f"`{name}` is no known key"
             fix = did_you_mean(str(path[0]), model.model_fields) if len(path) == 1 else fix or "Check its spelling."
+            if problem["input"] is None:  # as `world` in {value: Hello, world}
+                fix += " If it is part of a value with a comma, put quotes around that value."
         else:
             detail = "should be a mapping" if problem["type"] == "model_type" else problem["msg"]
             detail = detail.removeprefix("Value error, ")
             cause = f"`{name}`: {detail}" if name else detail
+            if problem["type"] == "string_type":
+                fix = fix or "Write text there, in quotes if it starts with `[`, `{` or `#`, or is true or false."
         raise BadInput(cause, source=source, line=line_of(data, *path), fix=fix) from error

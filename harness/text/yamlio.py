@@ -137,6 +137,8 @@ def parse_yaml(
         raise BadInput(error.cause, source=source, line=error.line, fix="Quote or simplify that value.") from None
     except yaml.MarkedYAMLError as error:
         line = first_line + error.problem_mark.line if error.problem_mark else None
+        if "unknown escape" in str(error.problem):
+            fix = "Put single quotes, not double ones, around a value that holds a backslash."
         fix = slips.likely_fix(text, (line or first_line) - first_line, slips.YAML) or fix
         start = f", {error.context} from line {first_line + error.context_mark.line}" if error.context_mark else ""
         raise BadInput(f"is not valid YAML: {error.problem}{start}", source=source, line=line, fix=fix) from error

@@ -42,3 +42,20 @@ def test_what_a_plain_loader_would_lose_or_garble_is_refused_at_its_line(harness
     write_answers({})
     cases_file(text)
     assert said in harness("test", "demo", "--dry-run", code=2).err
+
+
+@pytest.mark.parametrize(
+    ("value", "fix"),
+    [
+        ("[feature]", "in quotes if it starts with"),
+        ("Hello, world", "with a comma, put quotes around"),
+        (r'"\d+"', "single quotes"),
+    ],
+)
+def test_a_value_with_the_wrong_quotes_or_none_is_told_which_it_needs(harness, value, fix):
+    write_answers({})
+    cases = f"test_cases:\n  - id: a\n    prompt: Go.\n    assertions: [{{type: regex, value: {value}}}]\n"
+    write_files("demo", {"tests/test-cases.yaml": cases})
+    said = harness("test", "demo", "--dry-run", code=2).err
+    assert "line 4" in said
+    assert fix in said
