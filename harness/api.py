@@ -94,7 +94,8 @@ class LogReader:
 
     def check(self, run: str, assertions: Sequence[Mapping[str, Any]]) -> list[Outcome]:
         """Decide assertions, written as in a cases file, on any trial. One that needs a judge is `error`."""
-        trial, checks = self.trial(run), read_checks([*assertions], None)
+        listed = [assertions] if isinstance(assertions, Mapping | str) else [*assertions]
+        trial, checks = self.trial(run), read_checks(listed, None)
         if not checks:
             raise BadInput("there is no assertion to check", fix="Give one: nothing passes by being empty.")
         if trial.error:

@@ -2,7 +2,7 @@
 
 import builtins
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import NamedTuple, TypeVar
 
@@ -49,8 +49,8 @@ class Row(NamedTuple):
 @dataclass(frozen=True)
 class Run:
     id: str
-    rows: Sequence[Row]
-    blob: Callable[[str], bytes]
+    rows: Sequence[Row] = field(repr=False)
+    blob: Callable[[str], bytes] = field(repr=False)
     """Reads content by its digest."""
 
     @property
