@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from typing import Any, Protocol, cast, get_args
 
 from harness.errors import HarnessError
+from harness.events import SnapshotStored
 from harness.grading.checks import judged, text, trace, workspace
 from harness.grading.checks.result import CheckResult, CheckVerdict, Decision, Scene, Undecidable
 from harness.grading.evidence import Evidence
 from harness.grading.trial import Trial
-from harness.specs.cases.assertions import Assertion, HandlesGracefully, Judge, assertion_type
+from harness.specs.cases.assertions import Assertion, HandlesGracefully, Judge, OnPath, OnText, assertion_type
 from harness.specs.cases.model import Check
 from harness.text.patterns import PatternTimeout
 
@@ -72,13 +73,21 @@ def run_checks(
                 text=check.text,
                 verdict=decision.verdict,
                 reason=decision.reason,
-                seq=decision.seq,
+                seq=decision.seq or (_files_event(assertion, trial) if decision.verdict == "fail" else None),
                 required_output=assertion is not None and assertion.required_output,
                 scored=check.scored,
                 weight=check.weight,
             )
         )
     return results
+
+
+def _files_event(assertion: Assertion | None, trial: Trial) -> int | None:
+    """For a check on files, the event that holds those which the run made, if it made any."""
+    if not (isinstance(assertion, OnPath) or (isinstance(assertion, OnText) and assertion.path)):
+        return None
+    stored = trial.run.numbered(SnapshotStored)
+    return next((seq for seq, one in stored if one.role == "output" and one.files), None)
 
 
 def _assertion(check: Check) -> Assertion | None:
