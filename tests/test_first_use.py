@@ -38,4 +38,4 @@ def test_lint_write_cases_compare_break_and_report(real_agents, model_server):
             printed += done.stdout
     assert "Approve: more assertions pass" in printed
     assert "+Leave out the tag" in printed
-    assert "REGRESSION" in Path("report.html").read_text()
+    assert "REGRESSION" in Path("out/report.html").read_text()

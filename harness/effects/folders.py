@@ -18,7 +18,7 @@ from harness.text.safe import well_formed
 _LITTER = {".git", "__pycache__", ".DS_Store"}
 _NOT_FOR_THE_AGENT = re.compile(
     r"tests|evals|out|\.skill-validator|\.skill-lab|\.sklab|harness\.toml|harness\.db(-wal|-shm)?"
-    r"|(evals|trigger[-_]eval|triggering|eval_set|eval_queries)\.json",
+    r"|(evals|trigger[-_]eval|triggering|eval_set|eval_queries)\.json|\.(pytest|mypy|ruff)_cache",
     re.IGNORECASE,
 )
 
