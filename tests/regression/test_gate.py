@@ -1,6 +1,6 @@
 """The gate's statistics. `make bench ONLY=gate` measures the same with more seeds."""
 
-from itertools import combinations
+from itertools import combinations, cycle
 
 import pytest
 
@@ -42,6 +42,16 @@ def test_fresh_pairs_stop_as_soon_as_they_decide(pair, outcome, pairs):
     assert {name: (ruling.outcome, ruling.pairs) for name, ruling in decision.cases.items()} == {
         "broken": (outcome, pairs)
     }
+
+
+def test_a_streak_of_errors_does_not_leave_a_suspect_undecided():
+    pairs = cycle([(True, None)] * 8 + [(True, True)])
+    decision = decide([*STEADY, BROKEN], lambda named: [next(pairs) for _ in named], max_runs=300)
+    assert decision.cases["broken"].outcome == "cleared"
+
+
+def test_an_agent_that_only_errs_does_not_use_up_the_budget():
+    assert decide([*STEADY, BROKEN], always((None, None)), max_runs=300).runs == 32
 
 
 def test_the_bound_on_runs_holds():

@@ -11,6 +11,7 @@ when nothing changed, so its fresh test runs at its share divided by q.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import cycle, islice
 from typing import Literal
 
 from harness.events import Frozen
@@ -20,8 +21,8 @@ ALPHA = 0.05
 _SUITE_SHARE = 0.7
 _SUITE_SCREEN = 0.25
 """The suite is a suspect when noise would give so large a fall at most this often."""
-_BARREN_ROUNDS = 2
-"""After this many rounds in a row without one sound pair, no more are asked for."""
+_BARREN_PAIRS = 16
+"""After this many pairs in a row with an error, no more are asked for. An agent that only errs often gets past it."""
 
 Pair = tuple[bool | None, bool | None]
 """Whether the old and the new skill passed. None is a run that ended in error or could not be had."""
@@ -138,6 +139,7 @@ class _Confirmation:
     pairs_left: int
     suspects: dict[str, _Suspect]
     started: dict[str, int] = field(default_factory=dict)
+    barren: int = 0
 
     def run(self, case_ids: Sequence[str]) -> Sequence[Pair]:
         """A fresh pair for each id, within the budget. Empty where no sound pair could be had."""
@@ -146,23 +148,26 @@ class _Confirmation:
             named.append((case_id, self.started.get(case_id, 0)))
             self.started[case_id] = named[-1][1] + 1
         self.pairs_left -= len(named)
-        pairs = self.run_pairs(named) if named else []
+        pairs = self.run_pairs(named)
         for (case_id, _), pair in zip(named, pairs, strict=True):
             if case_id in self.suspects:
                 self.suspects[case_id].see(pair)
-        return [pair for pair in pairs if None not in pair]
+        sound = [pair for pair in pairs if None not in pair]
+        self.barren = 0 if sound else self.barren + len(named)
+        return sound
+
+    @property
+    def can_run(self) -> bool:
+        return self.pairs_left > 0 and self.barren < _BARREN_PAIRS
 
     def try_cases(self) -> None:
-        barren = 0
-        while barren < _BARREN_ROUNDS and (ids := [i for i, s in self.suspects.items() for _ in range(s.next_pairs)]):
-            barren = 0 if self.run(ids) else barren + 1
+        while self.can_run and (ids := [i for i, s in self.suspects.items() for _ in range(s.next_pairs)]):
+            self.run(ids)
 
     def try_suite(self, suite: _Suspect, order: Sequence[str]) -> None:
-        turn = barren = 0
-        while barren < _BARREN_ROUNDS and (wanted := suite.next_pairs):
-            pairs = self.run([order[(turn + step) % len(order)] for step in range(wanted)])
-            turn, barren = turn + wanted, 0 if pairs else barren + 1
-            for pair in pairs:
+        turns = cycle(order)
+        while self.can_run and (wanted := suite.next_pairs):
+            for pair in self.run([*islice(turns, wanted)]):
                 suite.see(pair)
 
 
