@@ -172,3 +172,11 @@ def test_a_skill_that_a_branch_adds_is_tested_alone_beside_those_it_edits(harnes
     result = harness("test", "--changed-since", "main", "--against", "main", *agent(), "--json", code=0).json
     assert {job["skill"]: job["mode"] for job in result["jobs"]} == {"demo": "against", "fresh": "cases"}
     assert harness("test", "demo", "--against", "nope", *agent(), code=2).err.startswith("Error: demo: ")
+
+
+def test_a_case_that_another_agent_fails_with_both_skills_is_not_called_flaky(harness):
+    write_skill(all_right(1))
+    compare(harness, "--runs", 1, code=0)
+    other = ["--agent-command", "echo wrong", "--judge", "none"]
+    result = harness("test", "demo", *other, "--compare", "last", "--runs", 1, "--json", code=0).json
+    assert statuses(result) == {"q0": "STILL_FAILING"} and "old skill now fails" in result["cases"][0]["note"]

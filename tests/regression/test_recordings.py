@@ -112,3 +112,12 @@ def test_a_test_with_no_sound_run_keeps_the_recording(harness, recorded):
 def test_an_edited_recording_is_refused(harness, recorded):
     Path("other.jsonl").write_text(recorded.read_text().replace("answer right", "answer wrong"))
     assert "was edited" in harness("test", "demo", "--replay", "other.jsonl", "--db", "ci.db", code=2).err
+
+
+@pytest.mark.parametrize("baseline", ["last", "demo/tests/recording.jsonl"])
+def test_a_replay_that_repeats_the_recorded_compare_option_keeps_the_regression(harness, recorded, baseline):
+    write_answers({"q0": "right", "q1": "wrong"})
+    harness("test", "demo", *agent(), "--compare", baseline, "--runs", 1, "--record", code=1)
+    for _ in range(2):
+        result = harness("test", "demo", *REPLAY, "--compare", baseline, "--db", "ci.db", "--json", code=1).json
+        assert statuses(result) == {"q0": "PASS", "q1": "REGRESSION"} and result["cases"][1]["confirmed"]

@@ -143,6 +143,8 @@ def _status(
     if suite_fell:
         return "REGRESSION", "part of the suite's confirmed fall"
     if ruling and ruling.outcome == "cleared":
+        if not (ruling.before_passes or ruling.after_passes):
+            return "STILL_FAILING", "the old skill now fails it too, so the edit is not the cause"
         return "FLAKY", "fresh runs did not bear the fall out"
     return "REGRESSION", "unconfirmed: no more runs could be had"
 

@@ -68,7 +68,7 @@ def _explained(case: CaseChange, evidence: Evidence, *, suite_fell: bool) -> Cas
     if case.status != "REGRESSION" and not (suite_fell and then and then.passed and now and now.first("fail")):
         return case
     why = explain(evidence, _all_runs(then, case.fresh_before), _all_runs(now, case.fresh_after))
-    return case.model_copy(update={"why": why})
+    return case.model_copy(update={"why": why}) if case.status == "REGRESSION" or (why and why.checks) else case
 
 
 def _all_runs(*tallies: Tally | None) -> list[RunResult]:

@@ -79,7 +79,7 @@ def recommendation(ab: AB) -> str:
     """For an A/B whose runs were all made and graded, or that fails in any case."""
     if ab.verdict == "pass":
         return f"Approve: {next(one.reason for one in ab.requirements if one.name == 'benefit')}."
-    reasons = "; ".join(one.reason for one in ab.requirements if one.verdict == ab.verdict)
+    reasons = "; ".join(one.reason.removesuffix(".") for one in ab.requirements if one.verdict == ab.verdict)
     if ab.verdict == "fail":
         weakest = f" Its weakest dimension is {ab.weakest}." if ab.weakest else ""
         return f"Revise the skill: {reasons}.{weakest}"

@@ -52,7 +52,7 @@ def run_tests(
         subject.suite.require_inputs()
     if options.transcript:
         find_transcript(options.transcript)
-    elif (options.audit_only or options.compare == LAST) and not options.db.exists():
+    elif (options.audit_only or options.compare == LAST) and agent.runner != REPLAY and not options.db.exists():
         raise never_tested(options.db, subjects[0].skill)
     if options.compare not in (None, LAST):
         open_file(Path(options.compare)).close()
@@ -103,7 +103,7 @@ class _Tester:
         )
         with self._agent(recorded) as (live, conditions):
             planner = Planner(subject, self.options, self.log.masker, recorded)
-            plan = planner.plan(conditions, judged=judged, baseline=self._baseline(subject))
+            plan = planner.plan(conditions, judged=judged, baseline=self._baseline(subject, recorded))
             chosen = planner.baseline_runs | self._transcript(plan)
             if self._is_live:
                 self.say("\n".join([f"{plan.name}: {planned_runs(plan)}", *(f"Warning: {c}" for c in cautions(plan))]))
@@ -137,16 +137,24 @@ class _Tester:
     def _earlier(self, subject: Subject) -> list[Earlier]:
         """The tests whose runs are to be graded again."""
         if self.agent.runner == REPLAY:
-            recording = self.options.replay or subject.folder / RECORDING
+            recording = self._recording(subject)
             return [in_file(self.log, recording, subject.skill.name)] if recording.exists() else []
         if self.options.audit_only and not self.options.transcript:
             return in_log(self.log, self.log.masked(subject.skill), edited=False)
         return []
 
-    def _baseline(self, subject: Subject) -> list[Earlier]:
-        if self.options.compare == LAST:
+    def _baseline(self, subject: Subject, recorded: Earlier | None) -> list[Earlier]:
+        """Empty also where a replayed comparison is to keep its own old side, and so not be set beside itself."""
+        compare = self.options.compare
+        has_old_side = self.agent.runner == REPLAY and recorded and isinstance(recorded.plan, Comparison)
+        if not compare or (has_old_side and (compare == LAST or self._recording(subject).samefile(compare))):
+            return []
+        if compare == LAST:
             return in_log(self.log, self.log.masked(subject.skill), edited=True)
-        return [in_file(self.log, Path(self.options.compare), subject.skill.name)] if self.options.compare else []
+        return [in_file(self.log, Path(compare), subject.skill.name)]
+
+    def _recording(self, subject: Subject) -> Path:
+        return self.options.replay or subject.folder / RECORDING
 
     def _transcript(self, plan: Plan) -> dict[str, str]:
         if self.options.transcript is None:
