@@ -51,6 +51,14 @@ class Snapshot:
             total.update(hashlib.sha256(normal(file.content)).digest())
         return total.hexdigest()[:32]
 
+    def differences(self, other: "Snapshot") -> list[str]:
+        """The paths that make the two digests differ."""
+
+        def digests(snapshot: Snapshot) -> set[tuple[str, str]]:
+            return {(path, Snapshot(files={path: file}).digest) for path, file in snapshot.files.items()}
+
+        return sorted({path for path, _ in digests(self) ^ digests(other)})
+
     def with_files(self, files: Mapping[str, File]) -> "Snapshot":
         """A copy with these files added or replaced."""
         return replace(self, files={**self.files, **files})

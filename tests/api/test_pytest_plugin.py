@@ -88,3 +88,16 @@ def test_workers_pay_for_each_live_case_once():
     live_skill()
     assert "3 passed" in pytest_run("--skill-ledger=live", "-n", "2", code=0)
     assert sorted(starts()) == ["one with", "three with", "two with"]
+
+
+def test_pytests_own_cache_in_the_skills_folder_makes_nothing_stale(harness, monkeypatch):
+    recorded(harness, {"q": "right"})
+    monkeypatch.chdir("demo")
+    write_files(".", {".pytest_cache/v/cache/nodeids": "[]"})
+    assert outcomes(pytest_run(code=0)) == {"SKILL.md::q": "PASSED"}
+
+
+def test_a_stale_case_names_the_files_that_differ(harness):
+    recorded(harness, {"q": "right"})
+    write_files("demo", {"report.html": "A stray file."})
+    assert "since its runs were recorded (report.html)." in pytest_run(code=1)

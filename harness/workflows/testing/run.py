@@ -26,6 +26,7 @@ from harness.reports.test.plan import planned_runs
 from harness.runners.options import DEFAULT_RUNNER, AgentOptions
 from harness.store.log import Log
 from harness.text.files import open_file
+from harness.text.safe import excerpt
 from harness.workflows.imports import find_transcript, import_transcript
 from harness.workflows.results import write_results
 from harness.workflows.testing.earlier import Earlier, cut_short, in_file, in_log, never_tested
@@ -178,8 +179,8 @@ class _Tester:
     def _stale(self, subject: Subject, plan: Plan, recorded: Earlier | None) -> str:
         if recorded is None:
             cause = "the skill has no recording"
-        elif recorded.skill.digest != self.log.masked(subject.skill).digest:
-            cause = "the skill has changed since its runs were recorded"
+        elif changed := recorded.skill.differences(self.log.masked(subject.skill)):
+            cause = f"the skill has changed since its runs were recorded ({excerpt(', '.join(changed))})"
         else:
             cause = "no recorded run fits, as after an edit to a prompt or an input file"
         words = ["harness", "test", os.path.relpath(subject.folder), *_flags(plan, subject.folder)]
