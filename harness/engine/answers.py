@@ -44,7 +44,7 @@ class _Asking:
             if self.cancelled or _reuse(self.job, self.judge, question):
                 continue
             if self.judge is None:
-                self.job.decline(question.place, f"this needs a {question.role}, and there is none (see --judge)")
+                self.job.decline(question.place, "this needs a judge, and there is none (see --judge)")
             elif self.lasting_error:
                 self.job.decline(question.place, self.lasting_error)
             elif not self.job.decline_if_exhausted(question.place):

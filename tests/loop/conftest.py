@@ -33,7 +33,7 @@ TARGET = {
     "CLAUDE.md": "Money is kept in cents.\n",
     ".gitignore": "build/\n",
     "build/junk.txt": "ignored\n",
-    "src/alpha.py": "def charge_twice(card):\n    return 2\n",
+    "src/alpha.py": "def charge_twice(card):\n    return 2  # BUG-4711: a double debit\n",
     "src/beta.py": "x = 1  # the retry count is never reset after a successful payment goes through\n",
     "src/gamma.py": "y = 2\n",
 }

@@ -67,6 +67,7 @@ def test_after_a_revert_it_turns_to_the_next_failure(scene):
         (patch("SAY SUMMARY ", old="SAY SUMMARY"), "changes nothing"),
         (patch("ON alpha.py SAY ADVICE"), "pastes an input's answer"),
         (patch("SAY ADVICE about charge_twice"), "pastes an input's answer"),
+        (patch("SAY ADVICE about BUG-4711"), "pastes an input's answer"),
         (patch("SAY ADVICE: The retry count is never reset after a successful payment."), "pastes an input's answer"),
     ],
 )
@@ -76,6 +77,20 @@ def test_a_bad_patch_is_refused_and_the_patcher_is_told_why(scene, bad, why):
     assert why in refused["refusal"]
     assert why in scene.asked("patcher")[1]
     assert scene.skill_now == scene.original + b"SAY ADVICE\n"
+
+
+@pytest.mark.parametrize("kind", ["contains", "regex", "file_contains, path: review.md"])
+def test_the_text_that_a_check_looks_for_in_one_input_is_not_pasted(scene, kind):
+    check = f"{{type: {kind}, value: double debit}}"
+    (scene.root / "criteria.yaml").write_text(f"- {{id: flaw, description: Names the flaw, assertions: [{check}]}}")
+    scene.patches = [patch("SAY double debit")] * 3
+    assert "pastes an input's answer" in scene.run(code=1)["iterations"][0]["refused"][0]["refusal"]
+
+
+def test_with_no_judge_nobody_writes_a_patch(scene):
+    assert scene.run("--judge", "none", code=3)["reason"].endswith(
+        "this needs a judge, and there is none (see --judge)"
+    )
 
 
 def test_only_a_critical_review_discards_a_patch(scene):

@@ -15,6 +15,8 @@ from harness.text.safe import excerpt
 _COPIED_WORDS = 8
 _SHORTEST_LITERAL = 4
 _DEFINED = re.compile(r"\b(?:def|class|function|func|fn|const|struct|interface)\s+(\w+?(?:_|[a-z][A-Z])\w+)")
+_CODE = re.compile(r"\b[A-Za-z]\w{0,30}(?:-\w{1,30}){0,4}[-_]\d{3,}\b")
+_ASKS_FOR_TEXT = ("contains", "file_contains", "regex")
 
 
 class Edit(Frozen):
@@ -77,13 +79,14 @@ def _words(text: str) -> str:
 def _answers(plan: LoopPlan, target: Snapshot) -> Iterator[tuple[str, str]]:
     """What belongs to one input, and so has no place in a skill that is meant for any."""
     contents = [target.files[given].text if given in target.files else given for given in plan.inputs]
-    literals = [str(check.args["value"]) for c in plan.criteria for check in c.checks if check.type == "contains"]
+    literals = [str(check.args["value"]) for c in plan.criteria for check in c.checks if check.type in _ASKS_FOR_TEXT]
     for index, (given, content) in enumerate(zip(plan.inputs, contents, strict=True)):
         others = _words("\n".join(contents[:index] + contents[index + 1 :]))
         name = given.rpartition("/")[2] if given in target.files else given
         if len(_words(name).split()) > 1:
             yield "the input", name
-        own = [*_DEFINED.findall(content), *(v for v in literals if len(v) >= _SHORTEST_LITERAL and v in content)]
+        own = [*_DEFINED.findall(content), *dict.fromkeys(_CODE.findall(content[:100_000]))]
+        own += [value for value in literals if len(value) >= _SHORTEST_LITERAL and value in content]
         yield from (("its", value) for value in own if _words(value) not in others)
         words = _words(content[:100_000]).split()
         yield from (("its text", " ".join(words[n : n + _COPIED_WORDS])) for n in range(len(words) - _COPIED_WORDS + 1))
