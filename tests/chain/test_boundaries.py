@@ -55,6 +55,7 @@ def test_language(harness, asked, reply, code):
 
 def test_the_language_of_a_file_counts(harness):
     one_step(harness, f"{says(IN_KOREAN * 3)} > post.md; echo I wrote post.md", 0, {"input": KOREAN})
+    one_step(harness, f"{says(IN_ENGLISH)} > post.md; echo 요청하신 글을 작성했습니다", 1, {"input": KOREAN})
 
 
 @pytest.mark.parametrize(("language", "code"), [("en-US", 0), ("English", 0), ("any", 0), ("ja", 1)])

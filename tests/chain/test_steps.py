@@ -223,3 +223,19 @@ def test_the_result_file_is_what_json_prints(harness):
     assert Path(result.pop("report")).read_text().startswith("# ")
     assert saved | {"agent_runs": 3} == result
     assert "1 of 1 case passed" in harness("chain", "post.yaml", *agent(), code=0).out
+
+
+def test_a_failed_final_check_says_whose_output_it_read(harness):
+    write_skills(draft=DRAFT, review=REVIEW, cover="echo https://example.com/tea.png")
+    write_chain([*STEPS, COVER], final=contains("tea.png"))
+    assert "is the output of review." in harness("chain", "post.yaml", *agent(), code=1).out
+
+
+def test_a_check_that_stopped_the_chain_is_listed_once(harness):
+    write_skills(draft="echo Prose")
+    case = {"id": "TC-1", "input": "Write about tea", "steps": {"draft": {"assertions": contains("tea")}}}
+    write_chain([{"skill": "draft", "output_type": "json"}], case)
+    listed = harness("chain", "post.yaml", *agent(), code=1).out.splitlines()
+    assert '  - the reply contains "tea": it is not there' in listed
+    assert "  - step 1 (draft): the reply or a file made is json: it is not JSON" in listed
+    assert "  - the reply or a file made is json: it is not JSON" not in listed

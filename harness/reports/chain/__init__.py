@@ -78,10 +78,21 @@ def _details(job: Job, case: CaseResult) -> Iterator[Block]:
     ]
     yield Table(["Step", "Status", "Tries", "Output, or what went wrong"], steps, [2])
     yield Table(["Test", "Status", "Note"], [[t.id, parts.status(_status(t.verdict)), _note(t)] for t in tests])
-    checks = [check for step in tests[0].steps if step.id == tests[0].halted_at for check in step.attempts[-1].checks]
+    yield from _failed_checks(job, tests)
+
+
+def _failed_checks(job: Job, tests: Sequence[TestResult]) -> Iterator[Block]:
+    happy = tests[0]
+    checks = [check for step in happy.steps if step.id == happy.halted_at for check in step.attempts[-1].checks]
     failed = [check for check in (*checks, *(c for test in tests for c in test.checks)) if check.verdict == "fail"]
-    if len(said := dict.fromkeys(f"{check.text}: {check.reason}" for check in failed)) > 1:
-        yield Items([Span(text, "bad") for text in said])
+    said = dict.fromkeys(f"{check.text}: {check.reason}" for check in failed)
+    # The boundary test repeats a step's check, with the step's name before it.
+    if len(once := [text for text in said if not any(other.endswith(f"): {text}") for other in said)]) > 1:
+        yield Items([Span(text, "bad") for text in once])
+    if any(check.verdict == "fail" for check in happy.checks):
+        for step in happy.steps:
+            if step.status == "pass" and job.evidence.run_id(step.place or "") == happy.run_id:
+                yield Paragraph(f"The chain's result, which the final checks read, is the output of {step.id}.")
 
 
 def _recommendation(job: Job) -> str:
