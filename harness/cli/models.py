@@ -90,6 +90,7 @@ def models(
     """Run SKILL's scenarios on several models, score and cost each, and recommend one.
 
     It passes when a model has a total of 75 or more and passes the output validation, and fails when none does.
+    If a run ends in error, the best of the other models is named, but there is no verdict.
     """
     from harness.reports.models import plan
     from harness.workflows.models import ModelsOptions, compare_models, forecast

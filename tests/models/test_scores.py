@@ -140,6 +140,8 @@ def test_validation_is_decided_by_code_where_it_can_be(compare):
         printf 'fail:rude\\n## Run summary\\nonly in the summary'"""
     run = first_run(compare(code=1, haiku=script))
     assert {line["text"]: line["verdict"] for line in run["validation"]} == VALIDATION
+    reasons = {line["text"]: line["reason"] for line in run["validation"]}
+    assert "other.sh" in reasons["Files: `run.sh`, `other.sh`"]
 
 
 def test_a_replys_lines_are_counted_without_its_summary(compare):

@@ -27,7 +27,8 @@ def validate(line: Validation, trial: Trial, evidence: Evidence, place: str) -> 
     results = run_checks(line.checks, work, evidence, place, prompt="", skill_name=None, has_judge=False)
     order = ("pass", "error", "fail") if line.any_of else ("fail", "error", "pass")
     deciding = min(results, key=lambda result: order.index(result.verdict))
-    return deciding.model_copy(update={"text": line.text})
+    reason = f"{deciding.text}: {deciding.reason}" if len(results) > 1 and deciding.reason else deciding.reason
+    return deciding.model_copy(update={"text": line.text, "reason": reason})
 
 
 def _line_count(work: Trial, fewest: int, most: int | None) -> Decision:
