@@ -116,6 +116,19 @@ def evals(**fields):
     return {"evals/evals.json": {"skill_name": "notes", "evals": [{"id": 0, "prompt": "Go", **fields}]}}
 
 
+@pytest.mark.parametrize(
+    ("written", "asked"),
+    [
+        ({"type": "file_exists", "text": "out.md"}, "type: file_exists; text: out.md"),
+        ({"type": "negative", "text": "Names a price"}, "type: negative; text: Names a price"),
+        ({"text": "Names a price", "expected": False}, "text: Names a price; expected: false"),
+    ],
+)
+def test_the_judge_gets_each_field_that_bears_on_the_meaning(written, asked):
+    (case,) = load(evals(assertions=[written])).cases
+    assert texts(case) == [("judge", asked)]
+
+
 def test_assertions_and_expectations_are_the_same_list():
     listed = ["The file `a.md` exists", 'The output contains "10"', "It is short"]
     (case,) = load(evals(assertions=listed, expected_output="Notes")).cases

@@ -108,8 +108,9 @@ def _typed(item: dict[str, Any], notes: Notes) -> list[Check]:
 
 def _in_words(item: dict[str, Any]) -> Check:
     key = next((key for key in _SENTENCES if isinstance(item.get(key), str) and item[key].strip()), None)
-    negated = re.search("not|absen|forbid", str(item.get("type", "")).lower())
-    alone = key is not None and not negated and item.keys() <= {key, *_LABELS}
+    name = type_name(item.get("type", ""))
+    type_matters = _kind(name) not in (None, "contains") or re.search("not|negat|absen|forbid", name)
+    alone = key is not None and not type_matters and item.keys() <= {key, *_LABELS}
     weight = item["weight"] if type(item.get("weight")) in (int, float) and item["weight"] > 0 else 1
     return make_check("judge", value=words(item[key] if key and alone else item), weight=weight)
 
@@ -147,4 +148,5 @@ def read_expectations(value: Any, notes: Notes) -> Iterator[Check]:
 
 def _is_labelled_sentence(item: dict[str, Any]) -> bool:
     has_sentence = any(isinstance(item[key], str | None) for key in _SENTENCES if key in item)
-    return has_sentence and item.keys() <= {*_SENTENCES, *_LABELS}
+    outcome = ["expected"] if isinstance(item.get("expected"), bool) else []
+    return has_sentence and item.keys() <= {*_SENTENCES, *_LABELS, *outcome}
