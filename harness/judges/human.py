@@ -29,6 +29,7 @@ class HumanJudge:
 
     def answer(self, question: Question[Any], seconds: float | None) -> Reply:
         _say(f"\n--- For the {question.role}: {question.place} ---\n\n{question.system}\n\n{question.prompt}\n\n")
+        _say("Type no JSON: answer one field at a time.\n")
         schema = question.reply.model_json_schema()
         length = question.context if isinstance(question.context, int) else None
         form = _Form(schema.get("$defs", {}), length, None if seconds is None else time.monotonic() + seconds)
