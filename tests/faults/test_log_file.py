@@ -124,7 +124,7 @@ def test_another_programs_database_is_left_alone(harness):
     assert Path("theirs.db").read_bytes() == before
 
 
-def _overwrite(old, new, start=0):
+def _overwrite(old, new, start):
     data = Path(DB).read_bytes()
     Path(DB).write_bytes(data[:start] + data[start:].replace(old, new, 1))
 
@@ -138,7 +138,8 @@ def test_verify_finds_an_index_that_would_hide_a_run(harness, recorded):
 
 
 def test_a_schema_that_is_no_longer_text_is_named(harness, recorded):
-    _overwrite(b"CREATE TRIGGER", b"CREATE TRI\xffGER")
+    # Every copy, since some builds of SQLite leave dead ones in free space.
+    Path(DB).write_bytes(Path(DB).read_bytes().replace(b"CREATE TRIGGER", b"CREATE TRI\xffGER"))
 
     assert "is damaged" in harness("log", "list", code=2).err
 
