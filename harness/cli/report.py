@@ -4,15 +4,16 @@ from pathlib import Path
 
 import click
 
-from harness.cli.options import FILE, db_option
-from harness.cli.output import exit_with, note
+from harness.cli.options import FILE, db_option, json_option
+from harness.cli.output import exit_with, note, print_json
 
 
 @click.command()
 @click.argument("runs", nargs=-1, metavar="[RUN]...")
 @click.option("-o", "--output", type=FILE, default="out/report.html", show_default=True, help="The page to write.")
+@json_option
 @db_option
-def report(runs: tuple[str, ...], output: Path, db: Path) -> None:
+def report(runs: tuple[str, ...], output: Path, as_json: bool, db: Path) -> None:
     """Make one self-contained HTML page from the log alone.
 
     A RUN is a job, a trial (with the jobs that grade it) or `last`. The default is the whole log. The exit code is 0
@@ -27,4 +28,6 @@ def report(runs: tuple[str, ...], output: Path, db: Path) -> None:
     if page.left_out:
         note(f"The page has no room for {plural(page.left_out, 'older run')}. Name one to see it.")
     note(f"Wrote {output}: {plural(len(page.jobs), 'job')} and {plural(len(page.trials), 'run')}.")
+    if as_json:
+        print_json({"path": str(output), "jobs": len(page.jobs), "runs": len(page.trials)})
     exit_with("error" if page.unreadable else "pass")

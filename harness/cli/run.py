@@ -119,7 +119,7 @@ def run(
         job = workflow.audit_live(options, agent, skill, out_dir, note)
     files = {name: str(path) for name, path in workflow.save(job, out_dir, baseline=baseline).items()}
     if baseline:
-        note(f"Baseline: {files.get('baseline_file', 'not written, since no run has a verdict')}")
+        note(f"Baseline: {files.get('baseline', 'not written, since no run has a verdict')}")
     finish([job], as_json=as_json, junit=junit, markdown=markdown, extra=files)
 
 

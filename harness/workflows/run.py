@@ -242,9 +242,9 @@ def audit_live(
 
 def save(job: AuditJob, folder: Path, *, baseline: bool) -> dict[str, Path]:
     """The paths written, by their field in `--json`. A job with no sound run never replaces a baseline."""
-    written = {"result_file": write_results(job, folder)[0]}
+    written = {"details": write_results(job, folder)[0]}
     if baseline and any(run.verdict != "error" for run in job.grade.runs):
         name, content = baseline_file(job)
-        written["baseline_file"] = folder / name
+        written["baseline"] = folder / name
         write_file(folder / name, content)
     return written

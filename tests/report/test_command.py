@@ -29,6 +29,7 @@ def test_a_run_is_a_job_a_trial_or_last(harness):
     assert shown(harness) == {*first, *second}
     assert shown(harness, first[0]) == shown(harness, first[1]) == {*first}
     assert shown(harness, "last") == {*second}
+    assert harness("report", "--json", code=0).json == {"path": "out/report.html", "jobs": 2, "runs": 2}
     assert events() == before
 
 

@@ -32,8 +32,8 @@ def race(writers):
     results = [json.loads(output) for output in outputs]
     listed = harness("log", "list", "--json").json["runs"]
     assert sorted(run["run_id"] for run in listed) == sorted(result["run_id"] for result in results)
-    assert len({result["result_file"] for result in results}) == writers
-    harness("log", "verify", *(result["result_file"] for result in results), code=0)
+    assert len({result["details"] for result in results}) == writers
+    harness("log", "verify", *(result["details"] for result in results), code=0)
     harness("regrade", "--check", code=0)
 
 

@@ -105,7 +105,7 @@ def _recommendation(job: Job) -> str:
         return f"The runs are {stale.reason}"
     tests = [test for case in grade.cases for test in _telling(case)[:1] if test.verdict == grade.verdict]
     if halts := ", ".join(dict.fromkeys(test.halted_at for test in tests if test.halted_at)):
-        first = f"Mend {halts}" if grade.verdict == "fail" else "There is no verdict. Mend the errors above"
+        first = f"Mend {halts}" if grade.verdict == "fail" else "There is no verdict. Mend the errors"
         return f"{first}. The same command then goes on from {halts}, and keeps the steps that passed."
     if grade.verdict == "fail":
         return f"Revise the chain: it fails {', '.join(case.id for case in grade.cases if case.verdict == 'fail')}."

@@ -67,7 +67,7 @@ def document(job: Job) -> Document:
     if doubts := grade.recommendation.doubts:
         blocks.append(Items([Span(doubt, "warn") for doubt in doubts]))
     if grade.verdict == "error":
-        blocks.append(Paragraph("There is no verdict. Mend the errors above; --reuse then keeps the sound runs."))
+        blocks.append(Paragraph("There is no verdict. Mend the errors; --reuse then keeps the sound runs."))
     gist = f"use {grade.recommendation.model}" if grade.recommendation.model else "no model is recommended"
     return Document(f"{job.plan.name}: {gist}", blocks, grade.verdict)
 

@@ -150,8 +150,8 @@ def no_verdict(runs: Sequence[RunResult]) -> str:
     if stale := next((run for run in runs if run.lacking == "stale"), None):
         return f"The runs are {stale.reason}"
     if any(run.lacking in ("error", "unrun") for run in runs):
-        return "There is no verdict. Mend the errors above, and run it again."
-    return "There is no verdict. Mend the errors above; --audit-only then grades these runs again, with no agent."
+        return "There is no verdict. Mend the errors, and run it again."
+    return "There is no verdict. Mend the errors; --audit-only then grades these runs again, with no agent."
 
 
 def tally_data(tally: Tally | None, evidence: Evidence) -> dict[str, Any] | None:
