@@ -3,11 +3,13 @@
 import re
 import shlex
 import subprocess
+from itertools import dropwhile
 from pathlib import Path
 
 from tests.support.command import HARNESS, ROOT, write_files
 from tests.support.judging import rubric_reply
 from tests.support.model_server import call
+from tests.support.pages import blocks
 
 TAGS = {"CSV export": "[feature]", "a day off": "[fix]", "install guide": "[docs]"}
 
@@ -24,13 +26,13 @@ def script(request):
 
 def test_lint_write_cases_compare_break_and_report(real_agents, model_server):
     model_server.script = script
-    steps = (ROOT / "README.md").read_text().partition("**1. ")[2].partition("\n## ")[0]
+    steps = dropwhile(lambda block: not block.file, blocks(ROOT / "README.md"))  # the set-up comes before the skill
     printed = ""
-    for info, block in re.findall(r"^```(.+?)\n(.*?)^```$", steps, re.DOTALL | re.MULTILINE):
-        if "file=" in info:
-            write_files(".", {info.partition("file=")[2]: block})
+    for block in steps:
+        if block.file:
+            write_files(".", {block.file: block.text})
             continue
-        for line in block.splitlines():
+        for line in block.text.splitlines():
             done = subprocess.run(
                 re.sub("^harness", shlex.join(HARNESS), line), shell=True, capture_output=True, text=True
             )

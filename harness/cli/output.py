@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from harness.events import Verdict
     from harness.grading.jobs import GradedJob
     from harness.reports.document import Document
-    from harness.workflows.testing.run import Tested
+    from harness.workflows.spending import Tested
 
 _EXIT_CODES = {"fail": 1, "error": 3, "inconclusive": 3, "pass": 0}
 

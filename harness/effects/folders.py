@@ -114,11 +114,16 @@ def skill_folder(path: Path) -> Path:
     return folder
 
 
+def places_under(folder: Path, paths: Iterable[Path]) -> set[str]:
+    """Of these paths, those that lie in the folder, as relative ones. Each comes with a log's side files."""
+    root = folder.resolve()
+    inside = [path.relative_to(root).as_posix() for path in map(Path.resolve, paths) if path.is_relative_to(root)]
+    return {f"{path}{side}" for path in inside for side in ("", "-wal", "-shm")}
+
+
 def skill_snapshot(folder: Path, *, leave_out: Iterable[Path] = ()) -> Snapshot:
     """The copy of a skill that an agent gets: without cases, recordings, outputs or the paths in `leave_out`."""
-    root = folder.resolve()
-    hidden = {path.resolve().relative_to(root).as_posix() for path in leave_out if path.resolve().is_relative_to(root)}
-    hidden |= {f"{path}-{suffix}" for path in hidden for suffix in ("wal", "shm")}  # a log's side files
+    hidden = places_under(folder, leave_out)
     taken = take_snapshot(folder, skip=lambda path: path in hidden or bool(_NOT_FOR_THE_AGENT.fullmatch(path)))
     text = read_file(folder / SKILL_FILE, limits.FILE_BYTES)  # it alone may be a link to elsewhere, or ignored by git
     if isinstance(text, str):

@@ -9,7 +9,7 @@ from harness.grading.jobs import GradedJob
 from harness.grading.regression.changes import CaseChange
 from harness.grading.regression.job import ComparisonGrade
 from harness.grading.regression.plan import Plan
-from harness.grading.testing.results import RunResult
+from harness.grading.testing.results import RunResult, runs_of
 from harness.reports.document import (
     Block,
     Cell,
@@ -34,7 +34,7 @@ _DIFF_LINES = 200
 
 
 def _runs(job: Job) -> list[RunResult]:
-    return parts.runs_of(getattr(case, side) for case in job.grade.cases for side in _SIDES)
+    return runs_of(getattr(case, side) for case in job.grade.cases for side in _SIDES)
 
 
 def _cases(job: Job) -> Table:
@@ -87,17 +87,12 @@ def _lines(file: File | None) -> list[str]:
     return [f"(binary, {len(file.content):,} bytes)"] if b"\0" in file.content else file.text.splitlines()
 
 
-def _digest(skill: Snapshot, path: str) -> str | None:
-    return Snapshot(files={path: skill.files[path]}).digest if path in skill.files else None
-
-
 def skill_diff(old: Snapshot, new: Snapshot) -> str:
     lines: list[str] = []
-    for path in sorted({*old.files, *new.files}, key=lambda path: (path != "SKILL.md", path)):
-        if _digest(old, path) != _digest(new, path):
-            before, after = _lines(old.files.get(path)), _lines(new.files.get(path))
-            changes = [*difflib.unified_diff(before, after, f"old/{path}", f"new/{path}", lineterm="")]
-            lines += changes or [f"{path} differs in its bytes or its run bit"]
+    for path in sorted(old.differences(new), key=lambda path: path != "SKILL.md"):
+        before, after = _lines(old.files.get(path)), _lines(new.files.get(path))
+        changes = [*difflib.unified_diff(before, after, f"old/{path}", f"new/{path}", lineterm="")]
+        lines += changes or [f"{path} differs in its bytes or its run bit"]
     if len(lines) > _DIFF_LINES:
         lines[_DIFF_LINES:] = [f"[{len(lines) - _DIFF_LINES:,} more lines]"]
     return "\n".join(lines)
@@ -105,7 +100,7 @@ def skill_diff(old: Snapshot, new: Snapshot) -> str:
 
 def _restore(job: Job) -> str | None:
     """The command that writes the old skill out."""
-    run_ids = (job.evidence.run_id(run.place) for run in parts.runs_of(case.before for case in job.grade.cases))
+    run_ids = (job.evidence.run_id(run.place) for run in runs_of(case.before for case in job.grade.cases))
     run_id = next(filter(None, run_ids), None)
     return f"harness log checkout {run_id} old-skill" if run_id else None
 
@@ -134,7 +129,7 @@ def document(job: Job) -> Document:
     plan, grade, evidence = job.plan, job.grade, job.evidence
     setting = parts.setting(f"--{plan.old.option} {plan.old.source}", plan, evidence)
     if grade.stale and grade.verdict == "error":
-        arms = {case.id: parts.runs_of([case.after, case.before]) for case in grade.cases}
+        arms = {case.id: runs_of([case.after, case.before]) for case in grade.cases}
         return parts.stale_document(plan, setting, arms)
     old, new = evidence.snapshot(plan.old.skill), evidence.snapshot(plan.skill)
     blocks: list[Block] = [setting]
@@ -150,7 +145,7 @@ def document(job: Job) -> Document:
     if _fell(job) and old.digest != new.digest:
         blocks += [Heading("The edit"), Code(skill_diff(old, new), "diff")]
     blocks += [*parts.errors(_runs(job), evidence), *parts.triggers(grade.triggers), *parts.warnings(grade.warnings)]
-    blocks += parts.health(plan, evidence, parts.runs_of(case.after for case in grade.cases))
+    blocks += parts.health(plan, evidence, runs_of(case.after for case in grade.cases))
     blocks += [Heading("Recommendation"), Paragraph(_recommendation(job))]
     if _fell(job) and (restore := _restore(job)):
         blocks += [Paragraph("The log has the old skill:"), Code(restore, "sh")]

@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from harness.effects.folders import skill_folder, skill_snapshot, take_snapshot
+from harness.effects.folders import places_under, skill_folder, skill_snapshot, take_snapshot
 from harness.effects.output import write_file
 from harness.effects.tripwire import Tripwire
 from harness.engine.driver import Sources, carry_out
@@ -27,7 +27,7 @@ from harness.store.log import Log
 from harness.text.files import read_text
 from harness.workflows.loop_inputs import cautions, choose_inputs
 from harness.workflows.results import write_results
-from harness.workflows.testing.run import Tested
+from harness.workflows.spending import Tested, take_up
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def run_loop(
     criteria, criteria_files = _read_criteria(options.criteria)
     own = [options.out_dir, options.db, *criteria_files]
     skill = skill_snapshot(folder, leave_out=own)
-    is_ours = _picks(root, [*own, folder if folder.resolve() != root else folder / SKILL_FILE])
+    is_ours = places_under(root, [*own, folder if folder.resolve() != root else folder / SKILL_FILE]).__contains__
     if not root.is_dir():
         raise BadInput("is no folder", source=options.target, fix="Name the repository to run the skill on.")
     tripwire, target = Tripwire(root, is_ours), take_snapshot(root, skip=is_ours, keep_links=True)
@@ -95,12 +95,10 @@ def run_loop(
         )
         conditions = judge and [judge.name, judge.model]
         job = Job.open(log, GRADER, plan, name=skill.name, snapshots=[skill, target], conditions=conditions)
-        job.max_cost = agent.max_cost
         job.deadline = time.monotonic() + options.max_minutes * 60 - _active_seconds(job)
         said = [describe(judge), f"Agent: {runs.description}", f"{skill.name}: {_planned_runs(plan)}"]
         say("\n".join([*said, *(f"Warning: {note}" for note in plan.notes)]))
-        if job.resumed:
-            say(f"Resuming job {job.id}.")
+        take_up(job, agent, say)
         observers: dict[str, Callable[[Any], Any]] = {
             "go-on": lambda _: go_on(),
             "target": lambda _: tripwire.changes(),
@@ -124,12 +122,6 @@ def _read_criteria(given: Sequence[str]) -> tuple[tuple[Criterion, ...], list[Pa
     if names_a_file:
         raise BadInput("a file of criteria can't be combined with another --criteria", fix="Put them all in one file.")
     return parse_criteria("\n".join(given), "--criteria"), []
-
-
-def _picks(root: Path, paths: Sequence[Path]) -> Callable[[str], bool]:
-    """Picks these paths, by their place under `root`, with a log's side files."""
-    inside = [path.resolve().relative_to(root).as_posix() for path in paths if path.resolve().is_relative_to(root)]
-    return {f"{path}{side}" for path in inside for side in ("", "-wal", "-shm")}.__contains__
 
 
 def _in_target(root: Path, given: str) -> str:

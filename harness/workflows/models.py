@@ -22,8 +22,8 @@ from harness.store.log import Log
 from harness.text.secrets import Masker, map_strings
 from harness.workflows.models_inputs import Scenarios, load_scenarios
 from harness.workflows.results import write_results
+from harness.workflows.spending import Tested, take_up
 from harness.workflows.testing.dry_run import cost_of_a_run
-from harness.workflows.testing.run import Tested
 from harness.workflows.testing.subject import find_skill
 
 
@@ -108,9 +108,7 @@ def compare_models(
         snapshots = [comparison.skill, *comparison.read.inputs.values()]
         conditions = judge and [judge.name, judge.model]
         job = Job.open(log, GRADER, plan, name=plan.name, snapshots=snapshots, conditions=conditions)
-        job.max_cost = agent.max_cost
-        if job.resumed:
-            say(f"Resuming job {job.id}.")
+        take_up(job, agent, say)
         graded = carry_out(job, Sources(executor, judge))
     report, details = write_results(graded, options.out_dir)
     return Tested(graded, job.agent_runs, job.spent, {"report": report, "details": details})

@@ -65,8 +65,9 @@ def carried_over(step: Step, trial: Trial, language: str | None) -> Iterator[Che
     endings = tuple(f".{ending}" for ending in TEXT_TYPES.values())
     texts = [trial.final_output or "", *(f.text for path, f in _made(trial).files.items() if path.endswith(endings))]
     # The longest is the work itself: a note about it in the right language doesn't make up for it.
-    longest = max(map(_prose, texts), key=lambda text: len(text.encode(errors="replace")))
-    if found := language_of(longest) or language_of("\n".join(map(_prose, texts))):
+    prose = [*map(_prose, texts)]
+    longest = max(prose, key=lambda text: len(text.encode(errors="replace")))
+    if found := language_of(longest) or language_of("\n".join(prose)):
         problem = None if is_same_language(language, found) else f"it is in {found}"
         yield _result(f"the output keeps to {language}", problem)
 

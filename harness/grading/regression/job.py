@@ -11,7 +11,7 @@ from harness.grading.regression.plan import Plan
 from harness.grading.regression.why import explain
 from harness.grading.testing.fairness import cautions
 from harness.grading.testing.job import case_row, denials, is_stale
-from harness.grading.testing.results import RunResult, Tally
+from harness.grading.testing.results import RunResult, runs_of
 from harness.grading.testing.runs import OLD, Arm, Runs
 from harness.grading.testing.triggers import Triggers, count_triggers
 
@@ -67,12 +67,8 @@ def _explained(case: CaseChange, evidence: Evidence, *, suite_fell: bool) -> Cas
     then, now = case.before, case.after
     if case.status != "REGRESSION" and not (suite_fell and then and then.passed and now and now.first("fail")):
         return case
-    why = explain(evidence, _all_runs(then, case.fresh_before), _all_runs(now, case.fresh_after))
+    why = explain(evidence, runs_of([then, case.fresh_before]), runs_of([now, case.fresh_after]))
     return case.model_copy(update={"why": why}) if case.status == "REGRESSION" or (why and why.checks) else case
-
-
-def _all_runs(*tallies: Tally | None) -> list[RunResult]:
-    return [run for tally in tallies if tally for run in tally.runs]
 
 
 GRADER = Grader("regression", 1, Plan, grade)

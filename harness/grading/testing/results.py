@@ -1,6 +1,6 @@
 """What runs and cases come to. A run that ended in error is counted, and is in no rate and no mean."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import Literal
 
@@ -76,6 +76,10 @@ class Tally(Frozen):
 
     def first(self, verdict: CheckVerdict) -> RunResult | None:
         return next((run for run in self.runs if run.verdict == verdict), None)
+
+
+def runs_of(tallies: Iterable[Tally | None]) -> list[RunResult]:
+    return [run for tally in tallies if tally for run in tally.runs]
 
 
 def share_passed(checks: Sequence[CheckResult]) -> Fraction | None:

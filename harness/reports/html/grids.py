@@ -18,11 +18,11 @@ from harness.grading.models.results import GOOD_ENOUGH, ModelsGrade, whole
 from harness.grading.models.results import RunResult as ModelRun
 from harness.grading.regression.job import ComparisonGrade
 from harness.grading.testing.job import SuiteGrade
-from harness.grading.testing.results import RunResult
+from harness.grading.testing.results import RunResult, runs_of
 from harness.grading.verdicts import worst
 from harness.reports.audit_tables import TONES
 from harness.reports.document import VERDICT_TONES, Span
-from harness.reports.test.parts import label, runs_of, status
+from harness.reports.test.parts import label, status
 from harness.specs.scenarios.model import Scenario
 from harness.text.safe import excerpt
 

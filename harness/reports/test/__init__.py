@@ -5,7 +5,7 @@ from typing import Any
 from harness.grading.jobs import GradedJob
 from harness.grading.testing.job import SuiteGrade
 from harness.grading.testing.plan import Plan
-from harness.grading.testing.results import Tally
+from harness.grading.testing.results import Tally, runs_of
 from harness.reports.document import Block, Cell, Document, Heading, Items, Outcome, Paragraph, Report, Table
 from harness.reports.numbers import plural
 from harness.reports.test import ab, parts
@@ -15,7 +15,7 @@ Job = GradedJob[Plan, SuiteGrade]
 
 
 def _assertions(tally: Tally | None) -> str:
-    verdicts = [c.verdict for run in parts.runs_of([tally]) for c in run.checks if c.scored and c.verdict != "error"]
+    verdicts = [c.verdict for run in runs_of([tally]) for c in run.checks if c.scored and c.verdict != "error"]
     return f"{verdicts.count('pass')} of {len(verdicts)}" if verdicts else ""
 
 
@@ -33,7 +33,7 @@ def _recommendation(job: Job) -> str:
     grade = job.grade
     if not grade.cases:
         return "Write cases for the skill: `harness init` starts a file."
-    runs = parts.runs_of(tally for case in grade.cases for tally in (case.with_skill, case.without_skill))
+    runs = runs_of(tally for case in grade.cases for tally in (case.with_skill, case.without_skill))
     if grade.verdict == "error" and any(run.gap for run in runs):
         return parts.no_verdict(runs)
     if grade.ab:
@@ -46,17 +46,17 @@ def document(job: Job) -> Document:
     grade, evidence = job.grade, job.evidence
     setting = parts.setting("A/B" if grade.ab else "cases", job.plan, evidence)
     if grade.stale and grade.verdict == "error":
-        arms = {case.id: parts.runs_of([case.with_skill, case.without_skill]) for case in grade.cases}
+        arms = {case.id: runs_of([case.with_skill, case.without_skill]) for case in grade.cases}
         return parts.stale_document(job.plan, setting, arms)
-    without = parts.runs_of(case.without_skill for case in grade.cases)
-    with_skill = parts.runs_of(case.with_skill for case in grade.cases)
+    without = runs_of(case.without_skill for case in grade.cases)
+    with_skill = runs_of(case.with_skill for case in grade.cases)
     failures = [span for case in grade.cases for span in parts.failures(case.id, case.with_skill, evidence)]
     blocks: list[Block] = [setting, _cases(job)]
     if failures:
         blocks += [Heading("Failed checks"), Items(failures)]
     blocks += parts.errors([*with_skill, *without], evidence)
     if grade.ab:
-        paired = parts.runs_of(case.with_skill for case in grade.cases if case.without_skill)
+        paired = runs_of(case.with_skill for case in grade.cases if case.without_skill)
         blocks += ab.blocks(grade.ab, without, paired)
     blocks += [
         *parts.triggers(grade.triggers),

@@ -1,6 +1,6 @@
 """The parts that the report of a test and the report of a comparison share."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Protocol
 
 from harness.events import Usage
@@ -61,10 +61,6 @@ def setting(mode: str, plan: _WithAgent, evidence: Evidence) -> Paragraph:
 
 def warnings(said: Sequence[str]) -> list[Block]:
     return [Heading("Warnings"), Items([Span(text, "warn") for text in said])] if said else []
-
-
-def runs_of(tallies: Iterable[Tally | None]) -> list[RunResult]:
-    return [run for tally in tallies if tally for run in tally.runs]
 
 
 class _Run(Protocol):

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -27,9 +27,10 @@ from harness.workflows.chain import earlier
 from harness.workflows.chain.earlier import Earlier, Kept
 from harness.workflows.chain.subject import Subject
 from harness.workflows.results import write_results
+from harness.workflows.spending import Tested, take_up, under_one_budget
 from harness.workflows.testing.dry_run import cost_of_a_run
 from harness.workflows.testing.options import LAST, REPLAY, Options
-from harness.workflows.testing.run import Tested, choose_judge
+from harness.workflows.testing.run import choose_judge
 from harness.workflows.testing.saving import save
 
 
@@ -54,13 +55,10 @@ def run_chains(
             raise subject.unrunnable[0]
     if options.compare not in (None, LAST):
         open_file(Path(options.compare)).close()
-    tested = []
     with Log(options.db, write=True) as log:
-        for subject in subjects:
-            tested.append(_Tester(log, subject, options, agent, judge, say).test())
-            if agent.max_cost is not None:
-                agent = replace(agent, max_cost=max(0.0, agent.max_cost - tested[-1].spent))
-    return tested
+        return under_one_budget(
+            subjects, agent, lambda subject, funded: _Tester(log, subject, options, funded, judge, say).test()
+        )
 
 
 @dataclass(frozen=True)
@@ -170,7 +168,5 @@ class _Tester:
         job = Job.open(
             self.log, GRADER, plan, name=plan.chain.name, snapshots=snapshots, conditions=conditions, resume=resume
         )
-        job.max_cost = self.agent.max_cost
-        if job.resumed:
-            self.say(f"Resuming job {job.id}.")
+        take_up(job, self.agent, self.say)
         return job

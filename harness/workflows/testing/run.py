@@ -4,14 +4,13 @@ import os
 import shlex
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from harness.engine.driver import Sources, TrialSource, carry_out
 from harness.engine.job import Job
 from harness.engine.recorded import Recorded
-from harness.grading.jobs import GradedJob
 from harness.grading.regression import job as regression
 from harness.grading.regression.gate import ALPHA
 from harness.grading.regression.plan import Plan as Comparison
@@ -29,20 +28,13 @@ from harness.text.files import open_file
 from harness.text.safe import excerpt
 from harness.workflows.imports import find_transcript, import_transcript
 from harness.workflows.results import write_results
+from harness.workflows.spending import Tested, take_up, under_one_budget
 from harness.workflows.testing.earlier import Earlier, cut_short, in_file, in_log, never_tested
 from harness.workflows.testing.options import LAST, MANUAL, REPLAY, Options
 from harness.workflows.testing.planning import Planner
 from harness.workflows.testing.saving import save
 from harness.workflows.testing.sources import Chosen, Manual
 from harness.workflows.testing.subject import RECORDING, Subject
-
-
-@dataclass(frozen=True)
-class Tested:
-    job: GradedJob[Any, Any]
-    agent_runs: int
-    spent: float
-    files: dict[str, Path]
 
 
 def run_tests(
@@ -57,13 +49,10 @@ def run_tests(
         raise never_tested(options.db, subjects[0].skill)
     if options.compare not in (None, LAST):
         open_file(Path(options.compare)).close()
-    tested = []
     with Log(options.db, write=True) as log:
-        for subject in subjects:
-            tested.append(_Tester(log, options, agent, judge, say).test(subject))
-            if agent.max_cost is not None:
-                agent = replace(agent, max_cost=max(0.0, agent.max_cost - tested[-1].spent))
-    return tested
+        return under_one_budget(
+            subjects, agent, lambda subject, funded: _Tester(log, options, funded, judge, say).test(subject)
+        )
 
 
 def choose_judge(
@@ -117,9 +106,7 @@ class _Tester:
                 conditions=[self._is_live, judge and [judge.name, judge.model], chosen],
                 resume=not self.options.fresh,
             )
-            job.max_cost = self.agent.max_cost
-            if job.resumed:
-                self.say(f"Resuming job {job.id}.")
+            take_up(job, self.agent, self.say)
             if live and not self.options.fresh and (kept := cut_short(self.log, job.id)):
                 self.say(f"Going on from the {len(kept)} runs of the last test, which was cut short.")
                 chosen |= kept
