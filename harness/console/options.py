@@ -39,6 +39,15 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
 PATH = click.Path(path_type=Path)
 
+cases_option = click.option(
+    "--cases", type=PATH, help="Read the cases from this file or folder.  [default: those in the skill's folder]"
+)
+case_option = click.option(
+    "--case", "globs", multiple=True, metavar="GLOB", help="Only the cases whose id or name matches. Repeatable."
+)
+in_plugin_option = click.option(
+    "--in-plugin", is_flag=True, help="Load the rest of the skill's plugin around it, hooks and servers too."
+)
 db_option = click.option(
     "--db",
     type=FILE,

@@ -9,11 +9,7 @@ from harness.agents.options import AgentOptions
 from harness.console.agent_options import agent_options
 from harness.console.bill import confirm_bill, yes_option
 from harness.console.judge_options import judge_options
-from harness.console.options import (
-    PATH,
-    FiniteRange,
-    result_options,
-)
+from harness.console.options import PATH, FiniteRange, case_option, cases_option, in_plugin_option, result_options
 from harness.console.output import finish_tests, note, print_plans
 from harness.judges.options import JudgeOptions
 from harness.suite.options import REPLAY, Options
@@ -21,11 +17,9 @@ from harness.suite.options import REPLAY, Options
 
 @click.command()
 @click.argument("path", type=PATH)
-@click.option("--cases", type=PATH, help="Read the cases from this file or folder.  [default: those in its folder]")
-@click.option(
-    "--case", "globs", multiple=True, metavar="GLOB", help="Only the cases whose id or name matches. Repeatable."
-)
-@click.option("--in-plugin", is_flag=True, help="Load the whole of the skill's plugin with it.")
+@cases_option
+@case_option
+@in_plugin_option
 @click.option("--alpha", type=FiniteRange(1e-6, 0.5), help="The chance of any false finding.  [default: 0.05]")
 @click.option(
     "--max-runs", type=click.IntRange(1), help="The most runs in all.  [default: 140, and 16 for each case and part]"

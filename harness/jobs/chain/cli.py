@@ -9,11 +9,7 @@ from harness.agents.options import AgentOptions
 from harness.console.agent_options import agent_options
 from harness.console.gate_options import gate_options
 from harness.console.judge_options import judge_options
-from harness.console.options import (
-    FILE,
-    PATH,
-    result_options,
-)
+from harness.console.options import FILE, PATH, case_option, result_options
 from harness.console.output import finish_tests, note, nothing_changed, print_plans
 from harness.judges.options import JudgeOptions
 from harness.suite.options import REPLAY, Options
@@ -22,9 +18,7 @@ from harness.suite.options import REPLAY, Options
 @click.command()
 @click.argument("paths", metavar="FILE...", nargs=-1, type=PATH)
 @click.option("--cases", type=FILE, help="Read the cases from this YAML or Markdown file.  [default: the chain's own]")
-@click.option(
-    "--case", "globs", multiple=True, metavar="GLOB", help="Only the cases whose id or name matches. Repeatable."
-)
+@case_option
 @click.option(
     "--input",
     "request",

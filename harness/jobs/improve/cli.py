@@ -13,6 +13,9 @@ from harness.console.options import (
     PATH,
     CommandLineOnly,
     FiniteRange,
+    case_option,
+    cases_option,
+    in_plugin_option,
     result_options,
 )
 from harness.console.output import finish, note, print_plans
@@ -40,11 +43,9 @@ if TYPE_CHECKING:
     is_flag=True,
     help="Write the edit if it is confirmed. One that the last attempt confirmed is written with no new runs.",
 )
-@click.option("--cases", type=PATH, help="Read the cases from this file or folder.  [default: those in its folder]")
-@click.option(
-    "--case", "globs", multiple=True, metavar="GLOB", help="Only the cases whose id or name fits. Repeatable."
-)
-@click.option("--in-plugin", is_flag=True, help="Load the whole of the skill's plugin with it.")
+@cases_option
+@case_option
+@in_plugin_option
 @click.option("--alpha", type=FiniteRange(1e-6, 0.5), help="The highest chance of a false win.  [default: 0.05]")
 @click.option("--max-runs", type=click.IntRange(1), help="The most runs in all.  [default: about 46 for each case]")
 @click.option("--record", is_flag=True, help="Write the runs and the model's answers to its tests folder, for replay.")

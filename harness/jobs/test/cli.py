@@ -13,10 +13,7 @@ from harness.console.bill import confirm_bill, yes_option
 from harness.console.gate_options import gate_options
 from harness.console.help import GroupedCommand
 from harness.console.judge_options import judge_options
-from harness.console.options import (
-    PATH,
-    result_options,
-)
+from harness.console.options import PATH, case_option, cases_option, in_plugin_option, result_options
 from harness.console.output import finish_tests, note, nothing_changed, print_document, print_plans
 from harness.jobs.test.depth_options import depth_options
 from harness.judges.options import JudgeOptions
@@ -49,18 +46,14 @@ _GROUPS = {
 
 @click.command(cls=GroupedCommand, examples=_EXAMPLES, groups=_GROUPS)
 @click.argument("paths", metavar="PATH...", nargs=-1, type=PATH)
-@click.option(
-    "--cases", type=PATH, help="Read the cases from this file or folder.  [default: those in the skill's folder]"
-)
-@click.option(
-    "--case", "globs", multiple=True, metavar="GLOB", help="Only the cases whose id or name fits. Repeatable."
-)
+@cases_option
+@case_option
 @click.option("--tag", "tags", multiple=True, metavar="TAG", help="Only the cases with this tag. Repeatable.")
 @click.option("--require-cases", is_flag=True, help="Fail if a skill in a searched folder has no cases.")
 @click.option(
     "--runs", type=click.IntRange(1, 1000), help="Runs of each case, in each arm.  [default: the case's own, else 3]"
 )
-@click.option("--in-plugin", is_flag=True, help="Load the rest of the skill's plugin around it, hooks and servers too.")
+@in_plugin_option
 @click.option("--ab", is_flag=True, help="Also run each case with no skill, and say whether the skill helps.")
 @click.option("--strict", is_flag=True, help="With --ab: all four criteria must be met.")
 @click.option("--new", is_flag=True, help="With --ab: the skill is new, so its rubric score must be 0.75, not 0.70.")
