@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from harness.cases.grading.judged import SentenceVerdicts
 from harness.core.grading.evidence import Evidence
+from harness.core.grading.places import scopes
 from harness.core.grading.quoting import quoted_texts
 from harness.core.grading.requests import Question
 from harness.core.log.events import Labelled
@@ -40,9 +41,8 @@ class AskedExpectation:
 
 def split_place(place: str, run_places: Container[str]) -> tuple[str, str] | None:
     """A question's place as the place of its run and the rest. None for a question that is not about one run."""
-    run_place = place
-    while run_place := run_place.rpartition("/")[0]:
-        if run_place in run_places:
+    for run_place in scopes(place):
+        if run_place != place and run_place in run_places:
             return run_place, place.removeprefix(f"{run_place}/")
     return None
 

@@ -4,11 +4,12 @@ A question about runs is known by those runs and by the author's words that it q
 and the skill. How a run is shown to the judge is ours to change. Any other question is known by all that it quotes.
 """
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import Any
 
 from harness.core.grading.evidence import Evidence
+from harness.core.grading.places import scopes
 from harness.core.grading.quoting import quotations
 from harness.core.grading.requests import Question
 from harness.core.grading.trial import Trial
@@ -17,13 +18,6 @@ from harness.core.log.runs import Row, Run
 
 _AUTHORS_WORDS = ("expectation", "background", "criteri", "skill")
 """How the labels of those quotations start."""
-
-
-def _scopes(place: str) -> Iterator[str]:
-    """The place itself, and then each shorter path that holds it."""
-    while place:
-        yield place
-        place = place.rpartition("/")[0]
 
 
 def _identity(trial: Trial) -> Hashable:
@@ -41,12 +35,12 @@ class _Subjects:
         self._runs: dict[str, set[Hashable]] = {}
         for place in evidence.citations:
             run = _identity([*evidence.attempts(place)][-1])
-            for scope in _scopes(place):
+            for scope in scopes(place):
                 self._runs.setdefault(scope, set()).add(run)
 
     def of(self, asked: Question[Any] | Answered) -> Hashable:
         quoted = quotations(asked.prompt)
-        scope = next((scope for scope in _scopes(asked.place) if scope in self._runs), None)
+        scope = next((scope for scope in scopes(asked.place) if scope in self._runs), None)
         if scope is None:
             return asked.role, asked.place, tuple(quoted) or asked.prompt
         words = tuple(quotation for quotation in quoted if quotation[0].startswith(_AUTHORS_WORDS))
