@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -33,7 +33,7 @@ _MCP_FORM = 'Write {"mcpServers": {"NAME": {"command": "...", "args": []}}}, or 
 _NOT_PLAIN_FILES = re.compile(f"skills|evals|tests|out|{LOADED_FROM_A_PLUGIN.pattern}")
 
 
-class _Server(Frozen):
+class _Server(Frozen, extra="allow"):
     type: Literal["stdio", "http", "streamable-http", "sse"] | None = None
     command: str | None = None
     args: Sequence[str] = ()
@@ -59,6 +59,8 @@ class Equipment:
     plugin: Snapshot | None = None
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
     secrets: tuple[str, ...] = field(default=(), repr=False)
+    warnings: tuple[str, ...] = ()
+    """What in the servers' file won't work in a trial as it does at home."""
 
     @property
     def conditions(self) -> dict[str, Any]:
@@ -119,7 +121,20 @@ def load_equipment(agent: AgentOptions) -> Equipment:
         plugin=_plugin_files(agent.with_plugin) if agent.with_plugin else None,
         env=env,
         secrets=(*secrets_in([env, used, *servers.values()]), *flagged),
+        warnings=tuple(_server_warnings(agent.mcp_config, agent.runner)) if agent.mcp_config else (),
     )
+
+
+def _server_warnings(path: Path, runner: str) -> Iterator[str]:
+    for name, server in _read_config(path).mcpServers.items():
+        where = f"The server `{name}` in {path}"
+        if unused := ", ".join(f"`{key}`" for key in server.model_extra or {}):
+            yield f"{where} is started without its {unused}, which a run does not take."
+        for word in server.args:
+            if os.path.isdir(word) and not Path(word).is_absolute() and word.strip("./"):  # noqa: PTH112 - never raises
+                yield f"{where} looks for `{word}` in each run's workspace. To mean your folder, give its full path."
+        if server.type == "sse" and runner == "codex":
+            yield f"{where} uses SSE, and Codex will speak streamable HTTP to it."
 
 
 def _plugin_files(folder: Path) -> Snapshot:
@@ -140,7 +155,8 @@ def _read_servers(path: Path, used: dict[str, str]) -> dict[str, dict[str, Any]]
 
     servers = {}
     for name, given in _read_config(path).mcpServers.items():
-        server = map_strings(given.model_dump(exclude_defaults=True), lambda text: VARIABLE.sub(expand, text))
+        written = given.model_dump(include=set(_Server.model_fields), exclude_defaults=True)
+        server = map_strings(written, lambda text: VARIABLE.sub(expand, text))
         if given.command:
             server["command"] = from_here(server["command"]) if "/" in server["command"] else server["command"]
             server["args"] = [from_here(word) for word in server.get("args", ())]

@@ -89,6 +89,8 @@ class Executor:
         self._lasting: dict[str | None, str] = {}
         self._given_up: Counter[str | None] = Counter()
         log.masker.add(*self._equipment.secrets)
+        for warning in self._equipment.warnings:
+            say(f"Warning: {warning}")
 
     def __enter__(self) -> Self:
         self._exits.enter_context(ending_on_signals())
