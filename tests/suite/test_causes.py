@@ -84,3 +84,19 @@ def test_an_error_that_the_old_skill_met_and_got_past_explains_nothing(harness):
     command = f"{IMPORTS} 2>&1; {agent()[1]}"
     result = harness(*LIVE, "--agent-command", command, "--against", "older", "--no-confirm", "--json", code=1).json
     assert result["causes"] == [] and result["recommendation"].startswith("Roll the edit back")
+
+
+def test_a_starter_case_that_was_never_filled_in(harness):
+    write_answers({})
+    harness("init", "demo", code=0)
+    shown = harness(*LIVE, "--case", "happy-path", "--agent-command", "echo hello", code=1).out
+    assert_leads_with(shown, "the case still has a REPLACE ME", "REPLACE ME with a typical request")
+
+
+def test_an_error_names_its_run_in_words(harness):
+    write_skill(all_right(1))
+    crashes_alone = 'test -n "$HARNESS_SKILL_DIR" && echo right'
+    shown = harness(
+        "test", "demo", "--ab", "--runs", 2, "--judge", "none", "--agent-command", crashes_alone, code=3
+    ).out
+    assert "q0, run 1 without the skill, and 1 more run: the agent's command exited with status 1" in shown

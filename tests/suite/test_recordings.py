@@ -70,6 +70,8 @@ def test_a_changed_skill_with_no_cases_or_no_recording_gets_no_verdict(harness):
     jobs = harness("test", "--changed-since", "main", *REPLAY, "--json", code=3).json["jobs"]
     assert [(job["skill"], job["verdict"]) for job in jobs] == [("bare", "error"), ("unrecorded", "error")]
     assert "harness init" in jobs[0]["recommendation"] and "has no recording" in jobs[1]["recommendation"]
+    alone = harness("test", "unrecorded", *REPLAY, code=3).out
+    assert "there is no recording to replay" in alone and "--record" in alone and "stale" not in alone
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""Finds what explains a failed run better than the skill's wording does: a tool, a module, or a hidden skill.
+"""Finds what explains a failed run better than the skill's wording does: a tool, a module, or the case itself.
 
 A cause changes no verdict. It changes what a report says first, and what it advises.
 """
@@ -20,6 +20,7 @@ from harness.core.plugin import Plugin, slash_command
 from harness.core.skill import names_of, parse_skill
 from harness.core.text.safe import excerpt
 from harness.core.text.yamlio import parse_yaml
+from harness.suite.grading.fairness import unfilled
 from harness.suite.grading.plan import SuitePlan
 from harness.suite.grading.results import RunResult
 from harness.suite.grading.siblings import reached_for
@@ -32,6 +33,7 @@ CauseKind = Literal[
     "hidden_skill",
     "absent_sibling",
     "unloaded_command",
+    "unfinished_case",
 ]
 
 _ERRORS: Sequence[tuple[CauseKind, re.Pattern[str]]] = (
@@ -86,6 +88,7 @@ def _met_by(
     texts = [trial.error, trial.final_output if "tool_calls" in trial.hidden else None]
     texts += [ran.output for ran in trial.commands.values() if ran.exit_code]
     found = [
+        *_unfinished_case(run, case),
         *_hidden_skill(trial, case, skill),
         *(
             Cause("absent_sibling", part, excerpt(shown, 300), seq)
@@ -97,6 +100,11 @@ def _met_by(
         *(cause for text in texts if text for cause in _in_text(text)),
     ]
     return {(cause.kind, cause.name): replace(cause, place=run.place) for cause in reversed(found)}
+
+
+def _unfinished_case(run: RunResult, case: Case) -> Iterator[Cause]:
+    if run.verdict == "fail" and (text := unfilled(case)):
+        yield Cause("unfinished_case", "REPLACE ME", excerpt(text, 300))
 
 
 def _unloaded_command(trial: Trial, case: Case, plan: SuitePlan, plugin: Snapshot) -> Iterator[Cause]:

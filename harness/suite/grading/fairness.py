@@ -37,11 +37,16 @@ def _too_small(cases: Sequence[Case]) -> str:
     )
 
 
+def unfilled(case: Case) -> str | None:
+    """The prompt or check of a case that is still as `harness init` left it to be filled in."""
+    return next((text for text in (case.prompt, *(check.text for check in case.checks)) if "REPLACE ME" in text), None)
+
+
 def _problems(plan: SuitePlan, case: Case) -> Iterator[str]:
     if case.skipped:
         yield f"is skipped, as {case.skipped}"
         return
-    if any("REPLACE ME" in text for text in (case.prompt, *(check.text for check in case.checks))):
+    if unfilled(case):
         yield "still has a REPLACE ME from `harness init`"
     if not case.checks and not case.floors:
         yield "has no check, so it can't pass"

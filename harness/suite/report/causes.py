@@ -19,6 +19,7 @@ _WHAT = {
     "hidden_skill": "the model can't see the skill",
     "absent_sibling": "the skill needs `{name}`, which is another part of its plugin",
     "unloaded_command": "the agent can't load the plugin's command `/{name}`",
+    "unfinished_case": "the case still has a {name}",
 }
 _FIX = {
     "missing_tool": "If the skill needs it, add --allow-tools {name}, or give the agent its server with --mcp-config.",
@@ -27,6 +28,7 @@ _FIX = {
     "hidden_skill": "Call the skill by name at the start of each prompt, or remove `{name}`.",
     "absent_sibling": "Add --in-plugin, to test it with the rest of its plugin around it.",
     "unloaded_command": "Run the case with --runner claude-code, or leave it out with --case.",
+    "unfinished_case": "Put a real request, and what a good reply has, in its place.",
 }
 
 

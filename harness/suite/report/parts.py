@@ -1,5 +1,6 @@
 """The parts that the report of a test and the report of a comparison share."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Protocol
 
@@ -15,6 +16,7 @@ from harness.report.execution import execution_blocks
 from harness.report.numbers import count, dollars, percent, plural
 from harness.suite.grading.plan import SuitePlan
 from harness.suite.grading.results import RunResult, Tally, runs_of
+from harness.suite.grading.runs import OLD, WITH, WITHOUT
 from harness.suite.grading.triggers import Triggers
 
 _TONES: dict[str, Tone] = {
@@ -22,6 +24,7 @@ _TONES: dict[str, Tone] = {
     **dict.fromkeys(("FAIL", "REGRESSION"), "bad"),
     **dict.fromkeys(("ERROR", "SKIPPED", "FLAKY", "STILL_FAILING"), "warn"),
 }
+_ARMS = {WITH: "", WITHOUT: " without the skill", OLD: " of the old version"}
 
 
 class _WithAgent(Protocol):
@@ -76,6 +79,13 @@ class _Run(Protocol):
     def gap(self) -> str | None: ...
 
 
+def _run_name(place: str) -> str:
+    """A run of a case in words, such as "fix, run 2 without the skill". Any other run goes by its place."""
+    arm, _, rest = place.partition("/")
+    case_id, _, number = rest.rpartition("/")
+    return f"{case_id}, run {number}{_ARMS[arm]}" if arm in _ARMS and case_id and number.isdigit() else place
+
+
 def errors(runs: Sequence[_Run], evidence: Evidence) -> list[Block]:
     """Each reason once, with the runs that it hit. A run that was replaced is named too, though it counts nowhere."""
     alike: dict[str, list[_Run]] = {}
@@ -84,7 +94,7 @@ def errors(runs: Sequence[_Run], evidence: Evidence) -> list[Block]:
             alike.setdefault(reason, []).append(run)
     items = []
     for reason, (first, *others) in alike.items():
-        where = f"{first.place} and {len(others)} more" if others else first.place
+        where = _run_name(first.place) + (f", and {plural(len(others), 'more run')}" if others else "")
         items.append(Span(f"{where}: {reason}", "warn", evidence.run_id(first.place), first.seq))
     replaced = [
         trial for run in runs if evidence.filled(run.place) for trial in evidence.attempts(run.place) if trial.error
@@ -162,11 +172,15 @@ def stale_document(plan: SuitePlan, head: Paragraph, arms: Mapping[str, Sequence
     stale = [case_id for case_id, runs in arms.items() if any(run.lacking == "stale" for run in runs)]
     which = "" if len(stale) == len(plan.cases) else f" in {', '.join(stale)}"
     every_run = [run for runs in arms.values() for run in runs]
-    advice = no_verdict(every_run)
-    state = "are stale" if any(map(_is_outdated, every_run)) else "can't be used"
-    return Document(
-        f"{plan.name}: no verdict, since the recorded runs {state}{which}", [head, Paragraph(advice)], "error"
-    )
+    if any(map(_was_never_recorded, every_run)):
+        why = "there is no recording to replay"
+    else:
+        why = "the recorded runs " + ("are stale" if any(map(_is_outdated, every_run)) else "can't be used") + which
+    return Document(f"{plan.name}: no verdict, since {why}", [head, Paragraph(no_verdict(every_run))], "error")
+
+
+def _was_never_recorded(run: RunResult) -> bool:
+    return bool(re.match(r"stale: the [\w ]+ has no recording\.", run.reason))
 
 
 def _is_outdated(run: RunResult) -> bool:
@@ -177,6 +191,8 @@ def _is_outdated(run: RunResult) -> bool:
 def no_verdict(runs: Sequence[RunResult]) -> str:
     """What to do where runs are stale, missing or in error."""
     if stale := next((run for run in runs if run.lacking == "stale"), None):
+        if _was_never_recorded(stale):
+            return f"There is no verdict: {stale.reason.removeprefix('stale: ')}"
         return f"The runs are {stale.reason}" if _is_outdated(stale) else f"There is no verdict: {stale.reason}."
     if all(run.skipped for run in runs if run.verdict == "error") and any(run.skipped for run in runs):
         return "There is no verdict. Rewrite what was skipped, or pick the other cases with --case."
