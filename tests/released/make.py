@@ -91,11 +91,11 @@ def _record_real_agents(server):
         shutil.move("greet/tests/recording.jsonl", f"saved/{runner}.jsonl")
 
 
-def _keep_log(source, target):
+def keep_log(source, target):
     sql("VACUUM INTO ?", str(target), db=source)
 
 
-def _write(path, data):
+def write_json(path, data):
     path.write_text(json.dumps(data, indent=1, ensure_ascii=False) + "\n")
 
 
@@ -111,30 +111,33 @@ def make(fixtures, scratch, server):
     for path in [*Path("out").glob("*_baseline.json"), Path("post.recording.jsonl")]:
         shutil.copy(path, "saved")
     shutil.copytree("saved", fixtures / "saved")
-    _keep_log(DB, fixtures / "harness.db")
+    keep_log(DB, fixtures / "harness.db")
     Harness().process("log", "export", "-o", fixtures / "export.jsonl.zst", code=0)
     jobs = Harness().process("regrade", "--json", code=0).json["runs"]
-    _write(fixtures / "jobs.json", {job["job_id"]: surface.decisions(job) for job in jobs})
-    _write(fixtures / "surface.json", {"commands": surface.commands(), "sql": surface.views(DB), "api": surface.api()})
+    write_json(fixtures / "jobs.json", {job["job_id"]: surface.decisions(job) for job in jobs})
+    write_json(
+        fixtures / "surface.json", {"commands": surface.commands(), "sql": surface.views(DB), "api": surface.api()}
+    )
 
     replays = {}
     for name, arguments in REPLAYS.items():
         done = _run((*arguments, "--db", f"out/{name}.db"))
         replays[name] = {"arguments": arguments, "exit": done["exit"], "decisions": done["decisions"]}
-    _write(fixtures / "replays.json", replays)
+    write_json(fixtures / "replays.json", replays)
 
     package = install_package(fixtures / "house-rules", scratch / "site")
     session |= {
         name: _run((*arguments, "--db", "out/plugins.db"), package) for name, arguments in PLUGIN_SESSION.items()
     }
-    _keep_log("out/plugins.db", fixtures / "plugins.db")
-    _write(
+    keep_log("out/plugins.db", fixtures / "plugins.db")
+    write_json(
         fixtures / "session.json",
         {name: {"exit": one["exit"], "fields": one["fields"]} for name, one in session.items()},
     )
 
 
-def main():
+def run_maker(make):
+    """Calls `make` on a made-up machine, with the folder of fixtures, a scratch folder and a model server."""
     fixtures = Path(sys.argv[1]).absolute()
     with ModelServer(judge) as server, tempfile.TemporaryDirectory() as scratch:
         Path(scratch, "home").mkdir()
@@ -145,4 +148,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    run_maker(make)

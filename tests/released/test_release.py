@@ -7,11 +7,13 @@ from pathlib import Path
 import pytest
 
 from harness import open_log
+from harness.core.job_table import JOBS
+from harness.core.log.events import EVENT_TYPES
 from tests.released import surface
 from tests.released.make import install_package
 from tests.released.session import PLUGIN_SESSION, SESSION, judge
 from tests.support.command import ROOT
-from tests.support.logs import DB, events
+from tests.support.logs import DB, events, sql
 
 RELEASES = sorted((ROOT / "tests" / "fixtures").glob("release-*"))
 
@@ -150,3 +152,27 @@ def test_a_third_partys_package_still_works(harness, release, project, package, 
 def test_a_log_made_with_a_third_partys_package_regrades_with_it(harness, release, package):
     copy_log(release, "plugins.db")
     assert harness.process("regrade", "--check", "--json", env=package, code=0).json["checked"] == len(PLUGIN_SESSION)
+
+
+@pytest.mark.parametrize("release", RELEASES[1:], indirect=True)
+def test_a_log_with_labels_and_a_divergence_opens_whole_and_keeps_its_decisions(harness, release):
+    copy_log(release, "reviewed.db")
+    written = events()
+    harness("log", "verify", code=0)
+    harness("regrade", "--check", code=0)
+    jobs = {job["job_id"]: job for job in harness("regrade", "--json", code=0).json["runs"]}
+    for job_id, then in released(release, "reviewed").items():
+        assert changed_decisions(then, jobs[job_id]) == {}, jobs[job_id]["grader"]
+    harness("report", code=0)
+    assert "50% (1 of 2;" in Path("out/report.html").read_text(), "the judge agrees with one of the two labels"
+    assert events() == written
+
+
+def test_the_newest_releases_logs_hold_every_type_of_event_and_every_kind_of_job():
+    """What is added here needs a fixture by the time that it is released."""
+    types, graders = set(), set()
+    for log in RELEASES[-1].glob("*.db"):
+        copy_log(RELEASES[-1], log.name)
+        types |= {kind for (kind,) in sql("SELECT DISTINCT type FROM events")}
+        graders |= {name for (name,) in sql("SELECT json_extract(payload, '$.grader') FROM events WHERE seq = 1")}
+    assert (set(EVENT_TYPES) - types, set(JOBS) - graders) == (set(), set())
