@@ -24,12 +24,16 @@ def _edits(old: Case, new: Case) -> Iterator[str]:
             yield f"its floor for {name} was lowered from {floor:g}"
     if old.prompt.split() != new.prompt.split():
         yield "its prompt was changed"
+    if old.conversation.key_parts != new.conversation.key_parts:
+        yield "its conversation was changed"
+    if (old.prepare or "").split() != (new.prepare or "").split():
+        yield "its set-up command was changed"
 
 
 def _lacking(checks: Sequence[Check], others: Sequence[Check]) -> list[Check]:
     """The checks that ask something which none of the others does. Their wording for a report does not count."""
-    asked = [(check.type, check.args) for check in others]
-    return [check for check in checks if (check.type, check.args) not in asked]
+    asked = [(check.type, check.args, check.turn) for check in others]
+    return [check for check in checks if (check.type, check.args, check.turn) not in asked]
 
 
 def _named(checks: Sequence[Check]) -> str:

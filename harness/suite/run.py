@@ -1,29 +1,25 @@
 """Tests skills: finds the earlier tests that each needs, plans its job, and hands that to a `Tester`."""
 
-import os
-import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from harness.agents.options import DEFAULT_RUNNER, AgentOptions
+from harness.agents.options import AgentOptions
 from harness.core.errors import BadInput
 from harness.core.log.events import Declined
 from harness.core.log.store import Log
 from harness.core.system.revision import revision_of
 from harness.core.text.files import open_file
-from harness.core.text.safe import excerpt
 from harness.judges.options import JudgeOptions
 from harness.suite.batch import run_batch
 from harness.suite.continuation import runs_to_build_on
 from harness.suite.earlier import PreviousJob, cut_short, last_good_tests, last_live_tests, last_tests, never_tested
-from harness.suite.executing import REEXECUTABLE_RUNNERS, only_scripts, require_choice_of_sandbox
+from harness.suite.executing import require_choice_of_sandbox
 from harness.suite.given_sides import has_given_side, plan_given
 from harness.suite.grading import job as testing
 from harness.suite.grading.comparison import job as regression
 from harness.suite.grading.comparison.plan import ComparisonPlan
 from harness.suite.grading.fairness import cautions
-from harness.suite.grading.plan import ALPHA, SuitePlan
 from harness.suite.logged_runs import with_logged_runs
 from harness.suite.options import LAST, REPLAY, Options
 from harness.suite.planning import Planner
@@ -31,6 +27,7 @@ from harness.suite.report.files import file_name
 from harness.suite.report.plan import code_lines, planned_runs
 from harness.suite.selection import Selection
 from harness.suite.sources import RunSource
+from harness.suite.stale import why_stale
 from harness.suite.subject import SkillUnderTest
 from harness.suite.tester import JobOutcome, Tester
 
@@ -97,7 +94,7 @@ def _test(tester: Tester, subject: SkillUnderTest, judge: JudgeOptions) -> JobOu
         if may_go_on and plan.depth != "decisive" and (kept := cut_short(log, job.id)):
             tester.say(f"Resuming from the {len(kept)} runs of the last test, which was cut short.")
             chosen |= kept
-        graded = tester.run(job, RunSource(chosen, tester.trials(_stale(tester, subject, plan, recorded))))
+        graded = tester.run(job, RunSource(chosen, tester.trials(why_stale(tester, subject, plan, recorded))))
     # A re-execution that diverged must not replace the recording that it came from.
     lost_a_run = options.execute and any(graded.evidence.job.all(Declined))
     return tester.finish(
@@ -166,56 +163,3 @@ def _lacks_old_side(tester: Tester, subject: SkillUnderTest, recorded: PreviousJ
         return False
     old_side = replace(recorded, is_old_side=True) if isinstance(recorded.plan, ComparisonPlan) else None
     return old_side is None or old_side.version != tester.log.masked(subject.old).digest
-
-
-def _stale(tester: Tester, subject: SkillUnderTest, plan: SuitePlan, recorded: PreviousJob | None) -> str:
-    changed: list[str] = []
-    if recorded is None:
-        cause = f"the {plan.noun} has no recording"
-    elif tester.other_conditions:
-        cause = f"the runs were recorded with another {' and '.join(tester.other_conditions)}"
-    elif tester.options.execute and tester.is_replay:
-        cause = "no run of this case was recorded"
-    elif changed := recorded.skill.differences(tester.log.masked(subject.skill)):
-        cause = f"the {plan.noun} has changed since its runs were recorded ({excerpt(', '.join(changed))})"
-    elif plan.in_plugin:
-        cause = "no recorded run fits, as after an edit to a prompt, an input file or the rest of the plugin"
-    else:
-        cause = "no recorded run fits, as after an edit to a prompt or an input file"
-    if recorded and recorded.transcripts:
-        return f"stale: {cause}. Make new transcripts, and grade them with --transcript and --record."
-    words = ["harness", "test", os.path.relpath(subject.path), *_flags(plan, subject.folder, tester.agent.model)]
-    if tester.is_replay:
-        words.append("--record")
-    advice = f"stale: {cause}. Run `{shlex.join(words)}`."
-    if tester.is_replay and changed and only_scripts(changed) and plan.conditions.get("runner") in REEXECUTABLE_RUNNERS:
-        again = ["harness", "test", os.path.relpath(subject.path), "--runner", "replay", "--execute", "--sandbox"]
-        again += ["--replay", str(tester.options.replay)] if tester.options.replay else []
-        advice += f" No instructions changed, so `{shlex.join(again)}` can test the edit at no cost."
-    return advice
-
-
-def _flags(plan: SuitePlan, folder: Path, model: str | None) -> Iterator[str]:
-    """The options that would make this plan again."""
-    runner = plan.conditions.get("runner")
-    given: dict[str, object] = {
-        "cases": plan.cases_file and os.path.relpath(folder / plan.cases_file),
-        "in-plugin": plan.in_plugin,
-        "ab": plan.ab,
-        "strict": plan.strict,
-        "new": plan.new,
-        "runs": plan.runs,
-        "threshold": plan.threshold,
-        "depth": None if plan.depth == "normal" else plan.depth,
-        "max-token-rise": None if plan.max_token_rise is None else f"{plan.max_token_rise:g}%",
-        "runner": None if runner == DEFAULT_RUNNER else runner,
-        "sandbox": plan.conditions.get("sandbox"),
-        "agent-command": plan.conditions.get("command"),
-        "model": model or plan.conditions.get("model"),
-    }
-    if isinstance(plan, ComparisonPlan):
-        given = {"compare": plan.old.source, **given, "bisect": plan.bisect}
-        given |= {"alpha": None if plan.alpha == ALPHA else plan.alpha, "no-confirm": plan.max_runs == 0}
-    for name, value in given.items():
-        if value:
-            yield from [f"--{name}"] if value is True else [f"--{name}", str(value)]

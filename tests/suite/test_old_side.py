@@ -212,3 +212,20 @@ def test_the_variables_that_git_gives_a_hook_change_nothing(harness, monkeypatch
     monkeypatch.setenv("GIT_DIR", os.path.realpath(".git"))
     monkeypatch.setenv("GIT_INDEX_FILE", ".git/index")
     assert changed_skills(harness) == {"demo": REGRESSED}
+
+
+@pytest.mark.parametrize(
+    ("edit", "named"),
+    [
+        ({"turns": ["q0", "Thanks."]}, "its conversation was changed"),
+        ({"setup_command": "touch easy"}, "its set-up command was changed"),
+    ],
+)
+def test_an_edit_to_a_cases_later_turns_or_set_up_is_named(harness, edit, named):
+    talk = {"id": "q0", "turns": ["q0", "And again?"], "assertions": [{"type": "contains", "value": "right"}]}
+    write_answers({})
+    write_cases([talk])
+    commit_all()
+    write_cases([talk | edit])
+    options = ["--agent-command", "echo right", "--judge", "none", "--runs", 1, "--json"]
+    assert harness("test", "demo", "--compare", "main", *options, code=0).json["cases"][0]["edited"] == named

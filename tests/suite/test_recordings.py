@@ -123,3 +123,15 @@ def test_a_replay_that_repeats_the_recorded_compare_option_keeps_the_regression(
     for _ in range(2):
         result = harness("test", "demo", *REPLAY, "--compare", baseline, "--db", "ci.db", "--json", code=1).json
         assert statuses(result) == {"q0": "PASS", "q1": "REGRESSION"} and result["cases"][1]["confirmed"]
+
+
+def test_the_command_that_records_again_keeps_the_agents_tools_and_limits(harness, monkeypatch):
+    write_skill(all_right(1))
+    monkeypatch.setenv("REGION", "north")
+    options = ["--allow-tools", "Bash(git *),WebFetch", "--max-turns", 5, "--timeout", 90]
+    harness("test", "demo", *agent(), *options, "--env", "REGION", "--record", code=0)
+    write_answers({"q0": "right", "q1": "right"})
+    advice = harness("test", "demo", *REPLAY, "--json", code=3).json["recommendation"]
+    assert "Add the --env that the runs were made with." in advice
+    harness(*shlex.split(advice.split("`")[1])[1:], "--env", "REGION", code=0)
+    harness("test", "demo", *REPLAY, *options, code=0)

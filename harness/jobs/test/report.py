@@ -49,8 +49,8 @@ def answer(job: Job) -> str:
     passed, picked = len(_with_status(job, "PASS")), scope(job.plan)
     if job.grade.ab:
         found = f"{ab.finding(job.grade.ab, job.grade.verdict, job.plan.noun)}, on {picked}"
-    elif job.grade.cases and len(_with_status(job, "ERROR")) == len(job.grade.cases) and not job.plan.left_out:
-        found = ""  # "0 of 3 cases passed" would blame the skill for runs that broke
+    elif job.grade.cases and not (passed or _with_status(job, "FAIL") or job.plan.left_out):
+        found = ""  # "0 of 3 cases passed" would blame the skill for runs that broke or were skipped
     else:
         found = f"{picked} ran, and {passed} passed" if job.plan.left_out else f"{passed} of {picked} passed"
     clauses = [
