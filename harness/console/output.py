@@ -30,7 +30,7 @@ def note(text: str) -> None:
 
 
 def print_json(value: Any) -> None:
-    sys.stdout.buffer.write(to_json(value, indent=True) + b"\n")
+    sys.stdout.buffer.writelines([to_json(value, indent=True), b"\n"])
     sys.stdout.flush()
 
 

@@ -38,23 +38,31 @@ class Sources:
 
 def run_job(job: Job, sources: Sources) -> GradedJob[Any, Any]:
     """Run a job to its grade. If this is interrupted, the job stays open, and an equal command resumes it."""
-    grader = job.grader
     job.judge = sources.judge
     fetched: set[str] = set()
-    while True:
-        evidence = job.evidence()
-        plan = grader.read_plan(evidence)
-        with suppress(Unsettled):
-            grade = grader.grade(plan, evidence)
-        if not evidence.wanted:
-            break
-        batch = _next_batch(list(evidence.wanted.values()))
-        if unmet := fetched & {request.place for request in batch}:
-            raise RuntimeError(f"a source of evidence neither supplied nor declined {sorted(unmet)}")
-        fetched |= {request.place for request in batch}
-        _fetch(job, sources, batch)
-    job.append(grader.record(grade), RunFinished(status="completed"))
-    return GradedJob(grader, plan, job.evidence(final=True), grade)
+    graded = None
+    while graded is None:
+        graded = _one_pass(job, sources, fetched)
+    plan, grade = graded
+    job.append(job.grader.record(grade), RunFinished(status="completed"))
+    return GradedJob(job.grader, plan, job.evidence(final=True), grade)
+
+
+def _one_pass(job: Job, sources: Sources, fetched: set[str]) -> tuple[Any, Any] | None:
+    """Give the plan and its grade, or else fetch some of what is missing. Nothing of one pass is held in the next."""
+    evidence = job.evidence()
+    plan = job.grader.read_plan(evidence)
+    with suppress(Unsettled):
+        grade = job.grader.grade(plan, evidence)
+    if not evidence.wanted:
+        return plan, grade
+    batch = _next_batch(list(evidence.wanted.values()))
+    places = {request.place for request in batch}
+    if unmet := fetched & places:
+        raise RuntimeError(f"a source of evidence neither supplied nor declined {sorted(unmet)}")
+    fetched |= places
+    _fetch(job, sources, batch)
+    return None
 
 
 def _next_batch(wanted: Sequence[Request]) -> list[Any]:

@@ -15,6 +15,7 @@ from harness.core.engine.judge import Judge
 from harness.core.engine.workers import Share
 from harness.core.grading.evidence import Evidence
 from harness.core.grading.jobs import Grader
+from harness.core.grading.trial import Trial
 from harness.core.grading.trial_cache import TrialCache
 from harness.core.log.events import Answered, Declined, Event, Frozen, JobAttached, JobStarted, TrialCited
 from harness.core.log.snapshot import Snapshot
@@ -103,15 +104,16 @@ class Job:
 
     def cite(self, place: str, run_id: str, *, reused: bool = False) -> None:
         """Record a finished trial as an attempt at a place."""
-        cited = TrialCited(place=place, key=run_id, hash=self.trial(run_id).run.head, reused=reused)
+        trial = self.trial(run_id)
+        cited = TrialCited(place=place, key=run_id, hash=trial.run.head, reused=reused)
         self.append(cited)
-        self._count(cited)
+        self._count(cited, trial)
 
-    def _count(self, cited: TrialCited) -> None:
+    def _count(self, cited: TrialCited, trial: Trial | None = None) -> None:
         with self._lock:
             self.cited.add(cited.key)
             if not cited.reused:
-                trial = self.trial(cited.key)
+                trial = trial or self.trial(cited.key)
                 self.spent += (trial.cost_usd or 0) + sum(answer.cost_usd or 0 for answer in trial.run.all(Answered))
 
     def decline(self, place: str, reason: str, cause: Cause = "error") -> None:

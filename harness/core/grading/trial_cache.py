@@ -13,6 +13,8 @@ _MOST_CHARACTERS = 16 * limits.MB
 """The size of the payloads that are kept. Their parsed forms take a few times as much."""
 _OVERHEAD = 8000
 """What even the smallest trial takes, in the same unit."""
+_LEAST_SHARE = 0.1
+"""With fewer kept than this share of the others, keeping saves little time, and the grade needs the memory."""
 
 
 class _RowsOnDemand(Sequence[Row]):
@@ -57,4 +59,7 @@ class TrialCache:
                 self._kept[run_id] = trial
             else:
                 self._last_rows[run_id] = trial.run.rows[-1]
+                if len(self._kept) < _LEAST_SHARE * len(self._last_rows):
+                    self._last_rows |= {kept.id: kept.run.rows[-1] for kept in self._kept.values()}
+                    self._kept.clear()
             return trial
