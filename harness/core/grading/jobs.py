@@ -26,6 +26,10 @@ class Grade(Frozen):
         """Rows for the views `findings` and `case_results`, since SQL can't read a large grade, which is compressed."""
         return {}
 
+    def as_data(self) -> dict[str, Any]:
+        """Return the grade as JSON values, to be stored. Equal parts may be one object, so don't change them."""
+        return self.model_dump(mode="json")
+
     def run_verdicts(self) -> dict[str, Verdict]:
         """Return each run's verdict, by place.
 
@@ -77,7 +81,7 @@ class Grader(Generic[P, G]):
             summary=grade.summary(),
             tables=grade.tables(),
             run_verdicts=grade.run_verdicts(),
-            grade=grade.model_dump(mode="json"),
+            grade=grade.as_data(),
         )
 
 

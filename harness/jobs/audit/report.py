@@ -11,7 +11,7 @@ from harness.core.text.safe import excerpt
 from harness.jobs.audit import overview
 from harness.jobs.audit.grading.job import counted
 from harness.jobs.audit.grading.plan import AuditPlan
-from harness.jobs.audit.grading.results import RANK, Audit, AuditFinding, Sample, Severity
+from harness.jobs.audit.grading.results import RANK, Audit, AuditFinding, Sample, Severity, audits_as_data
 from harness.jobs.audit.result_files import Job
 from harness.jobs.audit.tables import TONES, comparison_blocks, runs_table, shape_table, unsettled
 from harness.report import numbers
@@ -169,7 +169,7 @@ def _notes(audit: Audit) -> Iterator[Block]:
         yield Items([Span(f"{', '.join(names)}: {reason}", "quiet") for reason, names in reasons.items()])
 
 
-def _run_data(job: Job, place: str, audit: Audit) -> dict[str, Any]:
+def _run_data(job: Job, place: str, grade: dict[str, Any]) -> dict[str, Any]:
     trial = _trial(job, place)
     return {
         "run_id": trial.id if trial else None,
@@ -178,15 +178,16 @@ def _run_data(job: Job, place: str, audit: Audit) -> dict[str, Any]:
         "denied": dict(_denied(trial)),
         **({"file": overview.file_at(job, place)} if job.plan.transcripts else {}),
         "cost_usd": trial.cost_usd if trial else None,
-        "grade": audit.model_dump(mode="json"),
+        "grade": grade,
     }
 
 
 def data(job: Job) -> dict[str, Any]:
-    fields = {"task": job.plan.task, "runner": job.plan.runner, **_run_data(job, *_shown(job))}
+    place, audit = _shown(job)
+    fields = {"task": job.plan.task, "runner": job.plan.runner, **_run_data(job, place, audit.model_dump(mode="json"))}
     if job.plan.runs > 1:
-        pairs = zip(job.plan.places, job.grade.runs, strict=True)
-        fields["runs"] = [{"verdict": audit.verdict, **_run_data(job, place, audit)} for place, audit in pairs]
+        pairs = zip(job.plan.places, audits_as_data(job.grade.runs), strict=True)
+        fields["runs"] = [{"verdict": grade["verdict"], **_run_data(job, place, grade)} for place, grade in pairs]
     if job.grade.comparison:
         fields["comparison"] = job.grade.comparison.model_dump(mode="json")
     if job.plan.transcripts:

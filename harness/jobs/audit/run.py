@@ -21,8 +21,7 @@ from harness.jobs.audit.grading.job import GRADER, AuditGrade
 from harness.jobs.audit.grading.plan import SESSION, AuditBaseline, AuditPlan
 from harness.jobs.audit.inputs import MEMORY_SKILL, AuditInputs, AuditOptions, read_transcripts
 from harness.jobs.audit.replays import find_bundled, play, read_replay
-from harness.jobs.audit.result_files import baseline_file
-from harness.report.results import write_results
+from harness.jobs.audit.result_files import baseline_file, write_details
 
 if TYPE_CHECKING:
     from harness.jobs.audit.earlier import OldAudit
@@ -51,14 +50,15 @@ class _Audit:
             plan = plan.model_copy(update={"baseline": self.old.baseline(log, [*cited.values()])})
             snapshots = [*snapshots, *filter(None, [self.old.skill])]
         job = Job.open(log, GRADER, plan, name=plan.name, snapshots=snapshots, resume=not cited)
+        own_places = set(plan.places)
         for place, run_id in {**cited, **(self.old.places if self.old else {})}.items():
-            job.cite(place, run_id, reused=place not in plan.places)
+            job.cite(place, run_id, reused=place not in own_places)
         return job
 
     def finish(self, job: Job, trials: TrialSource | None = None) -> Audited:
         """Grade the job and write its files. One with no valid run never replaces a baseline or a recording."""
         options, graded = self.inputs.options, run_job(job, Sources(trials))
-        written = {"details": write_results(graded, options.out_dir)[0]}
+        written = {"details": write_details(graded, options.out_dir)}
         has_runs = any(run.verdict != "error" for run in graded.grade.runs)
         if options.baseline and has_runs:
             name, content = baseline_file(graded)
@@ -152,6 +152,7 @@ def audit_transcripts(options: AuditOptions) -> Audited:
     with Log(options.db, write=True) as log:
         run_ids = given.store(log)[SESSION]
         plan = audit.inputs.plan("import", len(run_ids), fresh=False, transcripts=given.summary)
+        del given  # The log has the runs now, and the grade can use this memory.
         if not memory_dir or not files:
             return audit.grade(log, plan, run_ids)
         spellings = (_as_named(memory_dir, Trial(log.read(run_id))) for run_id in run_ids)

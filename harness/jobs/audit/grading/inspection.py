@@ -7,7 +7,7 @@ from functools import cache
 from harness.core import extensions
 from harness.core.grading.trial import Trial
 from harness.core.log.events import MemoryCalled
-from harness.jobs.audit.grading.results import COUNTERS, SAMPLES, AuditFinding, Sample
+from harness.jobs.audit.grading.results import COUNTERS, SAMPLES, AuditFinding, Sample, shared
 from harness.jobs.audit.grading.rules import RULES
 from harness.jobs.audit.grading.subject import Auditor, Measure, Subject
 from harness.jobs.audit.memory.history import History
@@ -120,7 +120,7 @@ def _nothing_found(code: str, remedy: str) -> AuditFinding:
 def _finding(code: str, remedy: str, found: Measure, seqs: Sequence[int]) -> AuditFinding:
     if not found.count and found.severity == "info":
         return _nothing_found(code, remedy)
-    return AuditFinding(
+    finding = AuditFinding(
         code=code,
         severity=found.severity,
         count=found.count,
@@ -129,6 +129,7 @@ def _finding(code: str, remedy: str, found: Measure, seqs: Sequence[int]) -> Aud
         samples=tuple(_sample(key, op, found.first_reads.get(key), seqs) for key, op in found.samples[:SAMPLES]),
         remedy=remedy,
     )
+    return shared(finding)
 
 
 def _sample(key: str, op: int | None, read_op: int | None, seqs: Sequence[int]) -> Sample:

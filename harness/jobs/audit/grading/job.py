@@ -18,7 +18,7 @@ from harness.core.text.lists import capped
 from harness.jobs.audit.grading.comparison import Comparison, compare, samples
 from harness.jobs.audit.grading.inspection import Inspection, history_of, inspect
 from harness.jobs.audit.grading.plan import AuditPlan
-from harness.jobs.audit.grading.results import Audit, Refusal, Shape
+from harness.jobs.audit.grading.results import Audit, Refusal, Shape, audits_as_data, shared
 from harness.jobs.audit.grading.subject import Auditor
 from harness.jobs.audit.memory.history import History
 from harness.jobs.audit.memory.stores.loom import Loom
@@ -37,6 +37,10 @@ class AuditGrade(Grade):
         raised = {finding.code: finding for run in self.runs for finding in run.findings if finding.severity != "info"}
         passed = sum(run.verdict == "pass" for run in self.runs)
         return {"runs": len(self.runs), "passed": passed, "findings": list(raised)}
+
+    def as_data(self) -> dict[str, Any]:
+        rest = self.model_copy(update={"runs": (), "before": ()}).model_dump(mode="json")
+        return rest | {"runs": audits_as_data(self.runs), "before": audits_as_data(self.before)}
 
     def run_verdicts(self) -> dict[str, Verdict]:
         sides = {"run": self.runs, "old": self.before}
@@ -145,7 +149,7 @@ def _judged(plan: AuditPlan, history: History, found: Inspection, error: str | N
         verdict="error" if error else verdict,
         error=error,
         findings=tuple(found.findings.values()),
-        shape=Shape.model_validate(left),
+        shape=shared(Shape.model_validate(left)),
         skipped=found.skipped,
         missed={name: least for name, least in plan.expect if least and left.get(name, least) < least},
         operations=len(history.seqs),

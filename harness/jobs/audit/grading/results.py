@@ -1,6 +1,8 @@
 """What an audit says. It names keys and never values, and holds nothing that differs between two replays."""
 
-from typing import Literal
+from collections.abc import Iterable
+from functools import cache, lru_cache, partial
+from typing import Any, Literal, TypeVar
 
 from pydantic import Field, computed_field
 
@@ -84,3 +86,27 @@ class Audit(Frozen):
     refused: tuple[Refusal, ...] = ()
     no_memory_call: bool = False
     """Whether the run is known, from a whole transcript, to have left memory alone."""
+
+
+_Part = TypeVar("_Part", AuditFinding, Shape)
+
+
+@lru_cache(maxsize=1024)
+def _first_equal(part: Any) -> Any:
+    return part
+
+
+def shared(part: _Part) -> _Part:
+    """Give one object for equal parts of audits. Each takes a kilobyte or more, and many recur from run to run."""
+    first: _Part = _first_equal(part)
+    return first
+
+
+def audits_as_data(audits: Iterable[Audit]) -> list[dict[str, Any]]:
+    """Dump each audit as JSON values. Most findings are the same in every run, and equal ones share one dump."""
+    dump = cache(partial(AuditFinding.model_dump, mode="json"))
+    return [
+        {"verdict": audit.verdict, "findings": [*map(dump, audit.findings)]}
+        | audit.model_dump(mode="json", exclude={"findings"})
+        for audit in audits
+    ]
