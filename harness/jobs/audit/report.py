@@ -104,6 +104,8 @@ def document(job: Job) -> Document:
     elif valid := [run for run in runs if run.findings]:
         blocks += [Heading("What the memory holds"), shape_table(valid)]
     blocks += [*_notes(audit), *overview.old_runs_left_out(job), *transcripts.blocks(plan.transcript_sets)]
+    if trial and (audit.error or _raised(audit)):
+        blocks += [Heading("Next"), Paragraph(f"To see this run step by step, use `harness report {trial.id}`.")]
     return Document(f"{plan.name} ({plan.runner}): {gist(job)}", blocks, job.grade.verdict)
 
 

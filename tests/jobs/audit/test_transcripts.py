@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+from harness.core.grading import trial_cache
 from tests.jobs.audit.recordings import REPLAY, TASK, clean, put, record
 from tests.support import outside
 from tests.support.command import HARNESS, git, write_files
@@ -36,6 +37,31 @@ def test_a_folder_opens_with_each_rule_and_its_worst_run(harness):
     title, heading, _, row = harness("run", "--transcript", "runs", code=0).out.splitlines()[:4]
     assert "4 of 4 runs pass" in title and "1 more made no memory call" in title
     assert "Worst run" in heading and "2 of 4" in row and first["code"] in row
+
+
+def test_a_report_with_a_finding_ends_with_the_command_that_opens_its_run(harness):
+    write_sessions("good", good=2), write_sessions("mixed", good=2, bad=1)
+    assert "harness report" not in harness("run", "--transcript", "good", code=0).out
+    worst = harness("run", "--transcript", "mixed", "--json", code=0).json["rules"][0]["worst_run_id"]
+    last_line = harness("run", "--transcript", "mixed", code=0).out.splitlines()[-1]
+    assert f"`harness report {worst}`" in last_line
+    harness("report", worst, code=0)
+    assert Path("out/report.html").is_file()
+
+
+def test_the_result_file_is_the_printed_json_and_the_stored_grade_holds(harness):
+    write_sessions("old", good=2), write_files(write_sessions("new", good=1, bad=2), {"é.json": session("né/\n")})
+    printed = harness("run", "--transcript", "new", "--compare", "old", "--json", code=0).json
+    text = Path(printed.pop("details")).read_text()
+    assert text == json.dumps(printed | {"ts": json.loads(text)["ts"]}, indent=2, ensure_ascii=False) + "\n"
+    harness("regrade", "--check", code=0)
+
+
+def test_an_audit_is_the_same_when_few_of_its_runs_fit_in_memory(harness, monkeypatch):
+    write_sessions("runs", good=12, bad=12)
+    all_kept = harness("run", "--transcript", "runs", "--json", code=0).json
+    monkeypatch.setattr(trial_cache, "_MOST_CHARACTERS", 15_000)
+    assert harness("run", "--transcript", "runs", "--json", code=0).json["runs"] == all_kept["runs"]
 
 
 def test_every_transcript_option_counts(harness):
