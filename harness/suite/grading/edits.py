@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from difflib import unified_diff
 
 from harness.core.grading.variant import INSTRUCTION_FILES
 from harness.core.log.events import Frozen
 from harness.core.log.snapshot import File, Snapshot
 from harness.core.skill import SKILL_FILE
+from harness.core.text.diffs import diff_lines
 from harness.core.text.safe import excerpt
 from harness.quality.lint.inspect import lint
 from harness.quality.lint.result import Policy
@@ -44,9 +44,7 @@ def with_text(skill: Snapshot, text: str) -> Snapshot:
 
 
 def diff(before: str, after: str, file: str = SKILL_FILE) -> str:
-    old, new = (re.findall(r".*\n|.+", text) for text in (before, after))
-    lines = unified_diff(old, new, f"a/{file}", f"b/{file}")
-    return "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
+    return "".join(diff_lines(before, after, f"a/{file}", f"b/{file}"))
 
 
 def apply_edits(text: str, edits: Sequence[Edit], file: str = SKILL_FILE) -> str:
