@@ -55,6 +55,46 @@ def test_the_bad_line_is_named_and_the_patch_takes_back_only_that(harness, endin
     assert Path("demo/my notes.md").read_bytes() == new["my notes.md"].replace("BAD", "Rule 7 is old.").encode()
 
 
+TOKEN = "ghp_" + "a1" * 18
+KEY = "-----BEGIN PRIVATE KEY-----\n" + "QUJD" * 10 + "\n" + "REVG" * 10 + "\n-----END PRIVATE KEY-----"
+
+
+@pytest.mark.parametrize(
+    ("secret", "command"),
+    [
+        ({"line4": TOKEN}, "git apply"),
+        ({"line4": KEY}, "git apply"),
+        ({"line5": TOKEN}, "git apply --unidiff-zero"),
+        ({"line7": TOKEN}, "git apply --unidiff-zero"),
+    ],
+)
+def test_a_patch_near_a_secret_applies_by_the_command_that_is_given(harness, secret, command):
+    old, new = rules("old", **secret), rules("old", line6="BAD", **secret)
+    result = bisect(harness, {"SKILL.md": old}, {"SKILL.md": new}, "has BAD", "--json")
+    patch = Path(result.json["patch"]).absolute()
+    assert f"run `{command}` in" in result.json["recommendation"]
+    assert not any(text in result.out + patch.read_text() for text in (TOKEN, "QUJD"))
+    git(*command.split()[1:], patch, cwd="demo")
+    assert Path("demo/SKILL.md").read_text() == old
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "why"),
+    [
+        ({}, {"line6": f"BAD {TOKEN}"}, "a changed line holds a masked secret"),
+        ({"line6": TOKEN}, {"line6": "BAD"}, "a changed line holds a masked secret"),
+        ({"line5": KEY}, {"line5": KEY, "line6": "BAD"}, "a masked key of several lines"),
+    ],
+)
+def test_a_patch_that_cannot_apply_says_why_and_never_writes_a_mask(harness, old, new, why):
+    old, new = ({"SKILL.md": rules("old", **lines)} for lines in (old, new))
+    result = bisect(harness, old, new, "has BAD", "--json").json
+    assert f"can't change SKILL.md, as {why}" in result["recommendation"]
+    assert "git apply" not in result["recommendation"]
+    lines = Path(result["patch"]).read_text().splitlines()
+    assert all(line.startswith("#") for line in lines) and any(line.startswith("# -BAD") for line in lines)
+
+
 def test_a_removed_line_is_named_by_its_old_text(harness):
     old, new = rules("old", line2="KEEP this"), rules("old", line6="Reworded").replace("Rule 2 is old.\n", "")
     result = bisect(harness, {"SKILL.md": old}, {"SKILL.md": new}, "! has KEEP", "--json")

@@ -12,6 +12,7 @@ from harness.jobs.improve.grading.plan import ImprovementPlan
 from harness.jobs.improve.grading.search import Measurement, TriedEdit
 from harness.report.document import Block, Cell, Code, Document, Heading, Items, Outcome, Paragraph, Span, Table
 from harness.report.numbers import dollars, percent, plural, points
+from harness.report.patches import patch_notes
 from harness.suite.dry_run import Forecast
 from harness.suite.grading.comparison.changes import CaseChange
 from harness.suite.grading.differences import Difference
@@ -118,6 +119,8 @@ def _diff_blocks(job: Job) -> Iterator[Block]:
     if change := _winners_diff(job):
         yield Heading("The edit" if job.grade.improved else "The search's winner, which is not confirmed")
         yield Code(change, "diff")
+    if job.grade.improved and (winner := winner_of(job)):
+        yield from (Paragraph(Span(note, "warn")) for note in patch_notes(original_of(job), winner))
 
 
 def _held_out_blocks(job: Job) -> Iterator[Block]:

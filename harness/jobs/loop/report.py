@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from harness.core.grading.jobs import GradedJob
+from harness.core.log.snapshot import Snapshot
 from harness.core.text.jsonio import to_json
+from harness.core.text.secrets import MARKER
 from harness.jobs.loop.grading.measure import score
 from harness.jobs.loop.grading.model import Iteration, LoopGrade, LoopOutput, LoopPlan, UnmetCriterion
 from harness.report.document import (
@@ -22,6 +24,8 @@ from harness.report.document import (
 )
 from harness.report.markdown import markdown
 from harness.report.numbers import dollars, plural
+from harness.report.patches import patch, patch_notes
+from harness.suite.grading.edits import with_text
 from harness.suite.report import parts
 
 Job = GradedJob[LoopPlan, LoopGrade]
@@ -141,6 +145,12 @@ def _unmet(job: Job, unmet: UnmetCriterion) -> Span:
     )
 
 
+def _sides(job: Job) -> tuple[Snapshot, Snapshot]:
+    """The original skill, and the loop's last version."""
+    original = job.evidence.snapshot(job.plan.skill)
+    return original, with_text(original, job.grade.skill_text)
+
+
 def _ending(job: Job) -> Iterator[Block]:
     grade = job.grade
     if grade.unmet:
@@ -150,6 +160,9 @@ def _ending(job: Job) -> Iterator[Block]:
     yield Paragraph(grade.applied or "Your SKILL.md is untouched.")
     if grade.diff:
         yield Paragraph("The loop's last version is SKILL.final.md, beside SUMMARY.md.")
+        if MARKER.search(grade.skill_text):
+            yield Paragraph(Span("Its secrets are masked, so use SKILL.diff, and don't copy it over yours.", "warn"))
+        yield from (Paragraph(Span(note, "warn")) for note in patch_notes(*_sides(job)))
     yield from (Heading("Recommendation"), Paragraph(recommendation(grade)))
 
 
@@ -208,7 +221,7 @@ def files(job: Job) -> dict[str, bytes]:
     """The result files by path, with the report first."""
     made = {
         "SUMMARY.md": markdown(document(job)).encode(),
-        "SKILL.diff": job.grade.diff.encode(),
+        "SKILL.diff": patch(*_sides(job)) if job.grade.diff else b"",
         "SKILL.final.md": job.grade.skill_text.encode(),
     }
     for iteration in job.grade.iterations:

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from harness.core.grading.jobs import GradedJob
+from harness.core.log.snapshot import Snapshot
 from harness.report.document import Block, Code, Heading, Paragraph, Span
 from harness.report.numbers import plural
-from harness.report.patches import patch
+from harness.report.patches import apply_command, patch, patch_notes
 from harness.suite.grading.comparison.bisect import Bisection, Culprit
 from harness.suite.grading.comparison.job import ComparisonGrade
 from harness.suite.grading.comparison.plan import ComparisonPlan
@@ -26,13 +27,16 @@ def _where(culprit: Culprit) -> str:
     return f"{culprit.file} line {culprit.line}" if culprit.line else culprit.file
 
 
+def _sides(job: Job) -> tuple[Snapshot, Snapshot]:
+    """The new version, and the same without the lines at fault."""
+    numbers = {number for culprit in _culprits(job) for number in culprit.changes}
+    edit = SplitEdit(job.evidence.snapshot(job.plan.old.skill), job.evidence.snapshot(job.plan.skill))
+    return edit.new, edit.without(numbers)
+
+
 def _patch(job: Job) -> bytes:
     """Empty if no culprit was named."""
-    numbers = {number for culprit in _culprits(job) for number in culprit.changes}
-    if not numbers:
-        return b""
-    edit = SplitEdit(job.evidence.snapshot(job.plan.old.skill), job.evidence.snapshot(job.plan.skill))
-    return patch(edit.new, edit.without(numbers))
+    return patch(*_sides(job)) if _culprits(job) else b""
 
 
 def _patch_name(job: Job) -> str:
@@ -53,7 +57,10 @@ def clauses(job: Job) -> list[str]:
 def advice(job: Job) -> str | None:
     if not _culprits(job):
         return None
-    text = f"Fix the lines at fault, or take them back: run `git apply` in the skill's folder on {_patch_name(job)}."
+    sides, text = _sides(job), "Fix the lines at fault, or take them back"
+    command = apply_command(*sides)
+    text += f": run `{command}` in the skill's folder on {_patch_name(job)}." if command else "."
+    text = " ".join([text, *patch_notes(*sides)])
     if rest := [case_id for case_id, found in job.grade.bisections.items() if found.unfinished]:
         text += f" That may not be enough for {some_of(rest)}."
     return text

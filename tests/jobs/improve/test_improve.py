@@ -218,3 +218,11 @@ def test_a_new_description_is_read_back_and_changes_no_other_line(description, o
 )
 def test_the_simulated_rates_hold_on_a_few_seeds(rates, effective, low, high):
     assert low <= benchmark.simulate(rates, effective, seeds=20)[0] <= high
+
+
+def test_the_patch_applies_to_a_skill_with_a_secret_near_the_edit(harness):
+    text = f"{TEXT}Use ghp_{'a1' * 18}.\nAnswer.\n"
+    SKILL.write_text(text)
+    patch = Path(harness("improve", "demo", *agent(), "--json", code=0).json["patch"]).absolute()
+    subprocess.run([require("git"), "apply", patch], cwd="demo", check=True)
+    assert SKILL.read_text() == f"{text}Be CAREFUL.\n" and "a1a1" not in patch.read_text()

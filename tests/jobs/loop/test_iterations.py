@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests.jobs.loop.conftest import patch
-from tests.support.command import write_files
+from tests.support.command import git, write_files
 from tests.support.model_server import Step, call
 
 
@@ -210,3 +210,14 @@ def test_a_loop_ends_with_the_one_recommendation_that_fits(scene, lines, edit, s
     scene.patches = [patch(edit), patch("Take care.")]
     assert scene.harness(*scene.arguments("--json", "--max-iterations", 2)).json["recommendation"].startswith(start)
     assert Path(".skill-validator/review/SUMMARY.md").read_text().strip().splitlines()[-1].startswith(start)
+
+
+@pytest.mark.parametrize("ending", [b"\n", b"\r\n"])
+def test_the_diff_applies_to_a_skill_with_a_secret_in_its_own_line_ends(scene, ending):
+    scene.skill(f"Use ghp_{'a1' * 18}.", "SAY SUMMARY")
+    write_files("review", {"SKILL.md": scene.original.replace(b"\n", ending)})
+    scene.patches = [patch("SAY ADVICE")]
+    scene.run("--no-apply", code=0)
+    git("apply", Path(".skill-validator/review/SKILL.diff").absolute(), cwd="review")
+    assert scene.skill_now == (scene.original + b"SAY ADVICE\n").replace(b"\n", ending)
+    assert "Its secrets are masked" in Path(".skill-validator/review/SUMMARY.md").read_text()
