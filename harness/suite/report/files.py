@@ -1,4 +1,4 @@
-"""The result files of a test or a comparison: the report as Markdown, and the details as YAML."""
+"""The result files of a job that runs cases: the report as Markdown, and the details as YAML."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -8,6 +8,7 @@ import yaml
 from harness.core.grading.jobs import GradedJob
 from harness.core.text.safe import name_part
 from harness.report import jobs as reports
+from harness.report.kind import kind_of
 from harness.report.markdown import markdown
 
 _Dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
@@ -32,7 +33,8 @@ def _yaml_parts(data: dict[str, Any]) -> Iterator[str]:
 
 
 def files(job: GradedJob[Any, Any]) -> dict[str, bytes]:
-    details = "".join(_yaml_parts(reports.data(job)))
+    """The files of `test`, `ablate` and `improve` are named alike, so the details open with the command."""
+    details = "".join(_yaml_parts({"command": kind_of(job).command, **reports.data(job)}))
     return {
         file_name(job.plan.name, f"{job.id}.md"): markdown(reports.document(job)).encode(),
         file_name(job.plan.name, f"{job.id}.yaml"): details.encode(),

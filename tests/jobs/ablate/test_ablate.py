@@ -119,3 +119,12 @@ def test_a_skill_with_nothing_to_remove_is_refused(harness):
 def test_a_simulated_noisy_skill_is_ablated_in_few_runs():
     found, false, runs = benchmark.simulate(seeds=60)
     assert found >= 0.8 and false <= 0.05 and runs <= 130
+
+
+def test_its_result_files_replace_none_of_a_tests_and_say_whose_they_are(harness):
+    options = agent(a="true")
+    written = {command: harness(command, "demo", *options, "--json").json for command in ("test", "ablate")}
+    for command, result in written.items():
+        assert Path(result["details"]).name == f"skill_test_demo_{result['job_id']}.yaml"
+        assert Path(result["details"]).read_text().startswith(f"command: {command}\n")
+    assert "Mode: ablate" in Path(written["ablate"]["report"]).read_text()
