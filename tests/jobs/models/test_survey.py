@@ -158,3 +158,14 @@ def test_cases_in_another_tools_format_are_surveyed(harness, model_server):
     agent = '[ "$HARNESS_MODEL" = old ] && echo fine || echo fail:polite'
     result = harness("models", "skills/demo", "--agent-command", agent, "--models", "old,new", "--json", code=1).json
     assert by_model(result, "status") == {"old": "reference", "new": "regressed"}
+
+
+def test_a_dry_run_with_nothing_to_run_says_why_and_what_to_do(harness):
+    for name in ("bare", "empty"):
+        write_skill(name, "", cases=0)
+    refused = harness("models", "skills", "--dry-run", code=2).err
+    assert "none of the skills in it has cases" in refused and "`harness init skills/bare`" in refused
+    write_cases([], "skills/empty")
+    shown = harness("models", "skills", "--dry-run", code=0).out
+    assert shown.startswith("Nothing would run, as no skill has cases that can be read")
+    assert "skills/empty can't be read" in shown and "`harness init skills/bare`" in shown

@@ -1,10 +1,11 @@
 """A survey before it runs: a row for each skill, and what all the runs may cost."""
 
+import shlex
 from collections.abc import Sequence
 from typing import Any
 
 from harness.jobs.models.grading.survey_plan import SurveyPlan
-from harness.report.document import Block, Document, Paragraph, Table
+from harness.report.document import Block, Document, Items, Paragraph, Table
 from harness.report.numbers import count, dollars, plural
 from harness.suite.grading.fairness import cautions
 from harness.suite.report import parts
@@ -30,7 +31,22 @@ def most_runs_and_mean_cost(forecasts: Forecasts) -> tuple[int, float | None]:
     return size["most_runs"], size["most_cost_usd"] and size["most_cost_usd"] / size["most_runs"]
 
 
+def _nothing_to_run(found: Selection) -> Document:
+    advice = "Fix what can't be read"
+    if found.untested:
+        advice += f", or write cases with `{shlex.join(['harness', 'init', found.untested[0]])}`"
+    blocks: list[Block] = [Items(_left_out(found)), Paragraph(f"{advice}.")]
+    return Document("Nothing would run, as no skill has cases that can be read", blocks)
+
+
+def _left_out(found: Selection) -> list[str]:
+    unreadable = [f"{path} can't be read: {why}" for path, why in found.unreadable.items()]
+    return [*(f"{path} has no cases." for path in found.untested), *unreadable]
+
+
 def document(forecasts: Forecasts, found: Selection) -> Document:
+    if not forecasts:
+        return _nothing_to_run(found)
     size = _size(forecasts)
     cost = "The cost is unknown, as a model has no known price (see --prices)."
     if size["most_cost_usd"] is not None:
@@ -48,8 +64,7 @@ def document(forecasts: Forecasts, found: Selection) -> Document:
         for plan, each in forecasts
     ]
     warnings = [f"{plan.name}: {warning}" for plan, _ in forecasts for warning in cautions(plan)]
-    warnings += [f"{path} has no cases." for path in found.untested]
-    warnings += [f"{path} can't be read: {why}" for path, why in found.unreadable.items()]
+    warnings += _left_out(found)
     blocks: list[Block] = [Paragraph(cost), Table(["Skill", "Cases", "Runs", "Cost"], rows, range(1, 4))]
     models = ", ".join(dict.fromkeys(contender.name for plan, _ in forecasts for contender in plan.contenders))
     title = f"{plural(len(forecasts), 'skill')} on {models}: {plural(size['planned_runs'], 'run')}"

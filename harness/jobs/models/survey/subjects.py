@@ -1,5 +1,6 @@
 """Finds the skills of a survey, and reads each with its cases. Bad input is refused here, before the log is opened."""
 
+import shlex
 from dataclasses import replace
 
 from harness.cases.loading import NoCases, Suite
@@ -7,6 +8,7 @@ from harness.core.errors import BadInput
 from harness.jobs.models.inputs import find_scenarios, load_scenarios
 from harness.jobs.models.options import ModelsOptions
 from harness.suite.discovery import is_folder_to_search, targets_in
+from harness.suite.report.headline import some_of
 from harness.suite.selection import Selection
 from harness.suite.subject import SkillUnderTest, find_target, read_target
 from harness.suite.targets import Target
@@ -29,6 +31,10 @@ def read_skills(options: ModelsOptions) -> Selection:
             found.untested.append(str(target.path))
         except BadInput as error:
             found.refuse(target.path, error)
+    if found.untested and not (found.subjects or found.unreadable):
+        cause = f"none of the skills in it has cases ({some_of(found.untested)}), so there is nothing to run"
+        fix = f"Write some with `{shlex.join(['harness', 'init', found.untested[0]])}`."
+        raise BadInput(cause, source=options.skill, fix=fix)
     if not (found.subjects or found.unreadable):
         fix = "Name a skill's folder, or write cases with `harness init SKILL`."
         raise BadInput("has no SKILL.md with cases in or under it", source=options.skill, fix=fix)
