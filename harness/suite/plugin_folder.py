@@ -84,7 +84,7 @@ def load_plugin_cases(folder: Path, named: Path | None, globs: Sequence[str] = (
         return load_cases(folder, named, globs, target=GraderTarget("", plugin.name, tuple(skills)))
     suites = {name: load_cases(folder / inner) for name, inner in skills.items() if in_skill(folder / inner)}
     if not suites:
-        fix = "Write tests/test-cases.yaml in its folder, or name a file with --cases."
+        fix = f"Run `harness init {folder}` to write a first file, or name one with --cases."
         raise NoCases("has no cases, and neither has any of its skills", source=folder, fix=fix)
     cases = [_of_skill(case, name) for name, suite in suites.items() for case in suite.cases]
     inputs = {f"{name}/{case_id}": files for name, suite in suites.items() for case_id, files in suite.inputs.items()}

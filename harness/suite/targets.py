@@ -50,7 +50,8 @@ class Target:
                 return load_plugin_cases(self.path, named, globs)
             case "instructions":
                 if named is None and not in_skill(self.folder):
-                    raise NoCases("has no cases", source=self.path, fix="Name a file of cases with --cases.")
+                    fix = f"Run `harness init {self.path}` to write a first file, or name one with --cases."
+                    raise NoCases("has no cases", source=self.path, fix=fix)
                 return load_cases(self.folder, named, globs, target=GraderTarget(self.path.name))
 
     def snapshot(self, leave_out: Sequence[Path] = ()) -> Snapshot:

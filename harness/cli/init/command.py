@@ -39,7 +39,8 @@ def init(
     """Write cases for the skill in the folder SKILL. No file is ever replaced.
 
     By default it writes tests/test-cases.yaml with three cases to fill in: a typical request, a bad input, and a
-    request that the skill should leave alone.
+    request that the skill should leave alone. For this, SKILL may also be a plugin's folder, a CLAUDE.md or an
+    AGENTS.md.
 
     --draft is experimental: its prompt has not been measured on a capable model. --from needs no model; find a session
     with `harness log sessions --skill NAME`.
@@ -48,6 +49,8 @@ def init(
         raise click.UsageError("Give either --draft or --from.")
     if turn and not session:
         raise click.UsageError("--turn needs --from.")
+    if draft or session:
+        _require_a_skill(skill, "--draft" if draft else "--from")
     if draft:
         _draft(skill, judge, yes)
     elif session:
@@ -56,13 +59,28 @@ def init(
         _starter(skill)
 
 
+def _require_a_skill(path: Path, option: str) -> None:
+    from harness.suite.targets import kind_of
+
+    if (kind := kind_of(path)) != "skill":
+        what = "a plugin" if kind == "plugin" else "an instruction file"
+        fix = f"Name a skill's folder, or leave {option} out to get cases to fill in."
+        raise BadInput(f"is {what}, and {option} is for a skill", source=path, fix=fix)
+
+
 def _starter(skill: Path) -> None:
     from harness.cli.init.starter import write_first_cases
+    from harness.core.plugin import MANIFEST
+    from harness.core.skill import SKILL_FILE
+    from harness.suite.instruction_file import is_instruction_file
 
     path, others = write_first_cases(skill)
     click.echo(printable(f"Wrote {path}"))
     if others:
-        note(f"The skill has other cases too, such as {others[0]}. They will run beside these.")
+        note(f"It has other cases too, such as {others[0]}. They will run beside these.")
+    if is_instruction_file(skill) and any((skill.parent / name).is_file() for name in (SKILL_FILE, MANIFEST)):
+        note("The skill or plugin in that folder will take these for its own cases too.")
+        note("To keep them apart, move the file and name it with --cases.")
     note(f"Fill in each REPLACE ME, then see how it is read: harness test {shlex.quote(str(skill))} --dry-run")
 
 
