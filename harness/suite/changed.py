@@ -13,7 +13,7 @@ from harness.core.system import git
 from harness.core.system.outside_files import named_entries
 from harness.core.system.skill_tree import find_skills, is_skill
 
-_FIXTURE_FOLDERS = ("tests", "evals")
+FIXTURE_FOLDERS = ("tests", "evals")
 
 
 def changed_skills(
@@ -28,7 +28,7 @@ def changed_skills(
         skills = skills_under(root)
         owned = {owner_of(path) for path in changed}
         for skill in skills:
-            given = [*links_to(skill), *_needed(skill), *map(Path.resolve, shared)]
+            given = [*outside_paths(skill), *map(Path.resolve, shared)]
             given += filter(None, [case_files.plugin_of(skill)] if in_plugin else [])
             is_edited = skill.resolve() in owned or is_touched(given, changed)
             if is_edited or (changed and is_touched(_cases_and_inputs(skill), changed)):
@@ -47,7 +47,7 @@ def skills_under(root: Path) -> list[Path]:
 
 
 def is_fixture(folder: Path) -> bool:
-    holders = (up.parent for up in (folder, *folder.parents) if up.name in _FIXTURE_FOLDERS)
+    holders = (up.parent for up in (folder, *folder.parents) if up.name in FIXTURE_FOLDERS)
     return any(is_skill(str(holder)) or (holder / MANIFEST).exists() for holder in holders)
 
 
@@ -68,10 +68,10 @@ def links_to(skill: Path) -> Iterator[Path]:
     yield (skill / SKILL_FILE).resolve()
 
 
-def _needed(skill: Path) -> list[Path]:
-    """The paths that the skill names outside its folder, as they are written and with their links followed."""
+def outside_paths(skill: Path) -> list[Path]:
+    """The links to a skill, and the paths that it names outside its folder, as written and with links followed."""
     written = [skill.resolve() / entry for entry in named_entries(skill)]
-    return [Path(form(path)) for path in written for form in (os.path.normpath, os.path.realpath)]
+    return [*links_to(skill), *(Path(form(path)) for path in written for form in (os.path.normpath, os.path.realpath))]
 
 
 def _cases_and_inputs(skill: Path) -> list[Path]:

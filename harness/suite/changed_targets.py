@@ -28,11 +28,15 @@ def changed_targets(ref: str, within: Sequence[Path], options: Options, shared: 
 
 
 def _is_edited(file: Target, ref: str, cases: Path | None, shared: Sequence[Path]) -> bool:
-    """Whether an instruction file, a file that it imports, or its cases have changed."""
-    given = [file.path, *(file.folder / inner for inner in file.snapshot().files), *shared]
-    suite = file.cases(cases)
-    paths = [path.resolve() for path in (*given, *suite.sources, *suite.input_paths)]
+    paths = [*paths_of_instructions(file, cases), *map(Path.resolve, shared)]
     return is_touched(paths, git.changed_since(ref, file.folder.absolute()))
+
+
+def paths_of_instructions(file: Target, cases: Path | None) -> list[Path]:
+    """An instruction file, the files that it imports, and its cases with their input files."""
+    given = [file.path, *(file.folder / inner for inner in file.snapshot().files)]
+    suite = file.cases(cases)
+    return [path.resolve() for path in (*given, *suite.sources, *suite.input_paths)]
 
 
 def _plugins(root: Path, ref: str) -> Iterator[Target]:
@@ -46,11 +50,11 @@ def _plugins(root: Path, ref: str) -> Iterator[Target]:
         folder = plugin.path.resolve()
         edits = [path for path in changed if path.is_relative_to(folder)]
         is_recorded = (folder / plugin.recording).exists()
-        if any(is_recorded or _is_a_part(path, folder) for path in edits):
+        if any(is_recorded or is_a_part(path, folder) for path in edits):
             yield Target(Path(os.path.relpath(plugin.path)), "plugin")
 
 
-def _is_a_part(path: Path, plugin: Path) -> bool:
+def is_a_part(path: Path, plugin: Path) -> bool:
     """Whether a file may be a hook, a command, a subagent or a server, and is not a skill's, a case or a README."""
     top, *below = path.relative_to(plugin).parts or [""]
     is_for_people = top in ("tests", "evals", "docs") or (not below and path.suffix.lower() == ".md")

@@ -1,6 +1,7 @@
 """Turns what the user named into the subjects of one command. Bad input is refused here, before the log is opened."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -13,9 +14,11 @@ from harness.core.validate import did_you_mean
 from harness.suite.changed_targets import changed_targets
 from harness.suite.discovery import is_folder_to_search, targets_in
 from harness.suite.grading.plan import ALPHA
+from harness.suite.old_tree import Changes, since_copy, since_revision
 from harness.suite.options import LAST, Options
 from harness.suite.subject import SkillUnderTest, as_new, find_target, read_target, without_cases
 from harness.suite.targets import Target
+from harness.suite.unseen import UnseenChange, unseen_changes
 
 
 @dataclass
@@ -29,9 +32,15 @@ class Selection:
     """The paths with no case that `--tag` or `--case` picks."""
     unreadable: dict[str, str] = field(default_factory=dict)
     """Why each thing that was found can't be tested, by path."""
+    unseen: list[UnseenChange] = field(default_factory=list)
+    """What has changed since the old side, and is tested by none of the subjects."""
 
     def refuse(self, path: Path, error: BadInput) -> None:
         self.unreadable[str(path)] = str(error).replace(".\n", "\n").replace("\n", ". ")
+
+    def names(self, path: str) -> bool:
+        """Whether the report already says why the thing at this path is not tested."""
+        return Path(path).resolve() in {Path(one).resolve() for one in (*self.not_picked, *self.unreadable)}
 
     def alpha_of_each(self, alpha: float | None) -> float:
         """An even share of `alpha`, which then bounds the chance of any false alarm in the whole command."""
@@ -71,7 +80,26 @@ def select(
     _refuse_shared_baseline(selection.subjects if options.baseline else ())
     if selection.not_picked and not selection.subjects and changed_since is None:
         raise _nothing_picked([target for target in targets if str(target.path) in selection.not_picked], options)
+    folders = _changes(paths, changed_since, options.against, has_copy=bool(copies))
+    unseen = (one for changes in folders for one in unseen_changes(changes, selection.subjects, options, shared))
+    selection.unseen = [one for one in dict.fromkeys(unseen) if not selection.names(one.path)]
     return selection
+
+
+def _changes(paths: Sequence[Path], changed_since: str | None, against: str | None, *, has_copy: bool) -> list[Changes]:
+    """How each folder that was searched differs from its old side, if it has one."""
+    if changed_since is not None:
+        folders = [path for path in paths or [Path()] if path.is_dir()]
+        return [since_revision(folder, changed_since, from_fork=True) for folder in folders]
+    if against is None:
+        return []
+    if has_copy:
+        return [since_copy(paths[0], Path(against))]
+    found = []
+    for folder in () if Path(against).exists() else filter(is_folder_to_search, paths):
+        with suppress(BadInput):  # a folder that lacks the revision has an error for each of its skills
+            found.append(since_revision(folder, against, from_fork=False))
+    return found
 
 
 def _targets(paths: Sequence[Path]) -> dict[Target, bool]:

@@ -93,6 +93,16 @@ def test_a_change_to_no_skill_passes_with_no_comment(github):
     assert (job.code, job.summary, github.comments) == (0, "# PASS: no skill changed\n", [])
 
 
+def test_a_removed_skill_and_an_untested_plugin_pass_and_are_named_in_a_comment(github):
+    git("rm", "-r", "skills/demo")
+    write_files("plug", {".claude-plugin/plugin.json": "{}", "hooks/go.sh": "echo"})
+    commit_all()
+    job = run_action(github)
+    assert job.code == 0 and "no skill was tested; nothing tested the change to plug, skills/demo" in job.summary
+    (comment,) = github.comments
+    assert "| REMOVED | skills/demo |" in comment["body"] and "hooks/go.sh" in comment["body"]
+
+
 def test_a_command_that_cannot_run_still_gets_a_summary(github):
     job = run_action(github, paths="absent")
     assert job.code == 3 and job.summary.startswith("# ERROR") and "absent" in job.summary

@@ -11,6 +11,7 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from xml.etree import ElementTree
 
 from harness.cli.action.event import GitHubEvent, action_input
 from harness.core.grading.verdicts import worst
@@ -18,6 +19,7 @@ from harness.core.log.events import Verdict
 from harness.core.text.jsonio import parse_json
 from harness.report.document import Code, Document, Paragraph
 from harness.report.markdown import markdown
+from harness.suite.report.headline import some_of
 
 SUMMARY = "summary.md"
 _SUMMARY_CHARACTERS = 250_000
@@ -71,13 +73,14 @@ def _test_options(base: str, keys: Mapping[str, str]) -> list[str]:
 
 
 def _check(event: GitHubEvent, base: str, results: Path, work: Path) -> tuple[list[_Part], str]:
-    """The parts of the summary, and a sentence on how the skills were tested."""
+    """The parts of the summary, and a sentence on how the skills were tested, if any was."""
     keys, since, db = _keys(event), f"--changed-since={base}", f"--db={work / 'harness.db'}"
     linted = _part("lint", [since, f"--output={work / 'lint.json'}"], results, {})
     files = [db, f"--out-dir={work}", f"--junit={results / 'junit.xml'}"]
     tested = _part("test", [since, *files, *_test_options(base, keys)], results, keys)
-    if (work / "harness.db").is_file():
-        _harness(["report", db, f"--output={results / 'report.html'}"], {})
+    if not (work / "harness.db").is_file():
+        return [tested, linted], ""
+    _harness(["report", db, f"--output={results / 'report.html'}"], {})
     how = (
         "They were run in a sandbox, beside the base."
         if keys
@@ -92,9 +95,18 @@ def _any_changed(work: Path) -> bool:
     return (work / "harness.db").is_file() or bool(parse_json(listing.read_text(encoding="utf-8"))["skills"])
 
 
-def _summary(parts: Sequence[_Part], how: str, verdict: Verdict) -> str:
+def _not_run(results: Path) -> list[str]:
+    """What changed and got no job, such as a plugin's hook or a skill that was removed."""
+    junit = results / "junit.xml"
+    cases = ElementTree.parse(junit).findall("testsuite[@name='not run']/testcase[skipped]") if junit.is_file() else []
+    return [case.attrib["name"] for case in cases]
+
+
+def _summary(parts: Sequence[_Part], how: str, verdict: Verdict, not_run: Sequence[str] = ()) -> str:
     """The overall verdict, then the parts with the worst first, a level of heading lower."""
-    head = markdown(Document(_HEADLINES[verdict], [Paragraph(how)], verdict))
+    headline = _HEADLINES[verdict] if how or verdict != "pass" else "no skill was tested"
+    headline += f"; nothing tested the change to {some_of(not_run)}" if not_run else ""
+    head = markdown(Document(headline, [Paragraph(how)], verdict))
     ranked = sorted(parts, key=lambda part: part.verdict != verdict)
     return "\n".join([head, *(f"#{part.markdown}" for part in ranked)])
 
@@ -125,12 +137,12 @@ def main() -> None:
     if base := action_input("BASE") or event.base():
         parts, how = _check(event, base, results, work)
         verdict = worst(part.verdict for part in parts)
-        summary = _summary(parts, how, verdict)
+        summary = _summary(parts, how, verdict, _not_run(results))
     else:
         summary = _summary(
             [], "The base was not found. Check out with `fetch-depth: 0`, or give the input `base`.", verdict
         )
-    changed = verdict != "pass" or _any_changed(work)
+    changed = verdict != "pass" or _any_changed(work) or bool(_not_run(results))
     summary = summary if changed else markdown(Document("no skill changed", [], "pass"))
     (results / SUMMARY).write_text(summary, encoding="utf-8")
     _append("GITHUB_STEP_SUMMARY", shortened(summary, _SUMMARY_CHARACTERS))

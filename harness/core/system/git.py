@@ -61,16 +61,26 @@ def find_commit(folder: Path, ref: str) -> str:
     return found
 
 
+def fork_point(ref: str, cwd: Path) -> str:
+    """The commit at which this branch left `ref`."""
+    commit = find_commit(cwd, ref)
+    return _line(repository_of(cwd), "merge-base", commit, "HEAD") or commit
+
+
 def changed_since(ref: str, cwd: Path) -> list[Path]:
     """The files that differ from where this branch left `ref`: committed, edited, new or deleted, in submodules too."""
-    commit, top = find_commit(cwd, ref), repository_of(cwd)
-    changed = _changed(top, _line(top, "merge-base", commit, "HEAD") or commit)
+    changed = _changed(repository_of(cwd), fork_point(ref, cwd))
     if changed is None:
         raise BadInput(f"git can't compare the working tree with `{ref}`", source=cwd, fix="Fetch the full history.")
     return sorted(changed)
 
 
-def _changed(top: Path, commit: str) -> set[Path] | None:
+def changed_from(top: Path, commit: str) -> list[Path]:
+    """The files that differ from this very commit, as far as git can tell. A submodule that it can't read is one."""
+    return sorted(_changed(top, commit, strict=False) or ())
+
+
+def _changed(top: Path, commit: str, *, strict: bool = True) -> set[Path] | None:
     listing = run(top, *_DIFF, "--raw", "--no-abbrev", "--no-renames", commit, "--")
     if listing is None:
         return None
@@ -78,15 +88,16 @@ def _changed(top: Path, commit: str) -> set[Path] | None:
     parts = fields(listing)
     for details, path in zip(parts[::2], parts[1::2], strict=True):
         _, new_mode, old_commit, *_ = details.split()
-        changed |= _changed_in_submodule(top / path, old_commit) if new_mode == SUBMODULE_MODE else {top / path}
+        is_entered = new_mode == SUBMODULE_MODE and (strict or (top / path / ".git").exists())
+        changed |= _changed_in_submodule(top / path, old_commit, strict=strict) if is_entered else {top / path}
     return changed
 
 
-def _changed_in_submodule(folder: Path, old_commit: str) -> set[Path]:
+def _changed_in_submodule(folder: Path, old_commit: str, *, strict: bool) -> set[Path]:
     """If the submodule is new, or its clone lacks the old commit, every file in it counts as changed."""
     if not (folder / ".git").exists():
         raise not_checked_out(folder)
-    changed = _changed(folder, old_commit)
+    changed = _changed(folder, old_commit, strict=strict)
     if changed is None:
         return {folder / path for path in fields(run(folder, "ls-files", "-z", "--recurse-submodules"))}
     return changed
@@ -97,7 +108,12 @@ def not_checked_out(submodule: Path) -> BadInput:
     return BadInput("is a submodule whose files git can't read", source=os.path.relpath(submodule), fix=fix)
 
 
-def former_path(top: Path, commit: str, path: str) -> str | None:
-    """Where a file was at a commit, if git sees that it has been moved since. Paths start from the top."""
+def moves(top: Path, commit: str) -> dict[str, str]:
+    """Where each file is that git sees to have been moved since a commit, by its old path. Paths start from the top."""
     parts = fields(run(top, *_DIFF, "--name-status", "--find-renames=20%", "--diff-filter=R", commit, "--"))
-    return dict(zip(parts[2::3], parts[1::3], strict=True)).get(path)
+    return dict(zip(parts[1::3], parts[2::3], strict=True))
+
+
+def former_path(top: Path, commit: str, path: str) -> str | None:
+    """Where a file was at a commit, if it has been moved since."""
+    return next((old for old, new in moves(top, commit).items() if new == path), None)

@@ -124,10 +124,12 @@ def test(
     options = resolve_compare(options)
     shared = [path for path in (*agent.with_skills, agent.with_plugin) if path]
     selection = select(paths, changed_since, options, shared)
-    subjects, has_others = selection.subjects, bool(selection.is_search or selection.not_picked)
+    subjects, has_others = selection.subjects, bool(selection.is_search or selection.not_picked or selection.unseen)
     if changed_since is not None and not subjects:
-        which = " with a picked case" if selection.not_picked else ""
-        nothing_changed(f"No skill{which} changed since {changed_since}", as_json, junit, markdown)
+        if has_others:
+            left_out = several.nothing_to_run(selection, changed_since)
+            finish_tests([], as_json, junit, markdown, "skill", left_out, several.selection_data(selection))
+        nothing_changed(f"No skill changed since {changed_since}", as_json, junit, markdown)
         return
     is_several = has_others or len(subjects) > 1
     list_of = "skill" if is_several or changed_since is not None else None

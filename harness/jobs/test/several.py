@@ -1,6 +1,8 @@
 """What `harness test` shows of several skills at once, before it runs them and after."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from harness.core.text.safe import excerpt
@@ -10,15 +12,17 @@ from harness.suite.dry_run import Forecast
 from harness.suite.grading.fairness import cautions
 from harness.suite.report import plan
 from harness.suite.report.headline import some_of
-from harness.suite.report.overview import Overview, rows_without_a_job
+from harness.suite.report.overview import Overview, OverviewRow, rows_without_a_job
 from harness.suite.selection import Selection
 from harness.suite.tester import JobOutcome
+from harness.suite.unseen import UnseenChange
 
 
 def selection_data(selection: Selection) -> dict[str, Any]:
     return {
         "paths": _tested_paths(selection),
-        "untested": selection.untested,
+        "untested": [*selection.untested, *(one.path for one in _unseen(selection) if one.change == "edited")],
+        "unseen_changes": [*map(asdict, selection.unseen)],
         "unreadable": selection.unreadable,
         "not_picked": selection.not_picked,
     }
@@ -29,8 +33,21 @@ def _tested_paths(selection: Selection) -> list[str]:
     return [str(subject.path) for subject in selection.subjects if str(subject.path) not in selection.unreadable]
 
 
+def _unseen(selection: Selection) -> list[UnseenChange]:
+    """The changes that need a row of their own. What has no cases at all has one already."""
+    listed = {Path(path).resolve() for path in selection.untested}
+    return [one for one in selection.unseen if Path(one.path).resolve() not in listed]
+
+
+def _unseen_rows(selection: Selection) -> list[OverviewRow]:
+    return [
+        OverviewRow(one.path, None, one.message, change="UNTESTED" if one.change == "edited" else one.change.upper())
+        for one in _unseen(selection)
+    ]
+
+
 def _notes(selection: Selection) -> list[str]:
-    notes = []
+    notes = [one.advice for one in _unseen(selection) if one.advice]
     if selection.untested:
         notes.append(f"To start on the untested ones, run `harness init {selection.untested[0]}`.")
     if selection.not_picked:
@@ -42,7 +59,13 @@ def _notes(selection: Selection) -> list[str]:
 def overview(selection: Selection, tested: Sequence[JobOutcome], *, require_cases: bool) -> Overview:
     jobs = [(path, outcome.job) for path, outcome in zip(_tested_paths(selection), tested, strict=True)]
     others = rows_without_a_job(selection.untested, selection.unreadable, required=require_cases)
-    return Overview("skill", jobs, others, _notes(selection))
+    return Overview("skill", jobs, [*others, *_unseen_rows(selection)], _notes(selection))
+
+
+def nothing_to_run(selection: Selection, since: str) -> Overview:
+    """The report of `--changed-since` where something has changed, but none of it gets a job."""
+    headline = f"no skill{' with a picked case' if selection.not_picked else ''} to test since {since}"
+    return Overview("skill", [], _unseen_rows(selection), _notes(selection), if_none_ran=headline)
 
 
 def totals(forecasts: Sequence[Forecast]) -> dict[str, Any]:
@@ -65,6 +88,7 @@ def dry_run(selection: Selection, forecasts: Sequence[Forecast]) -> Document:
     rows.sort(key=lambda row: row[-1] == Span("", "warn"))
     unreadable = [Span(excerpt(why, 300), "warn") for why in selection.unreadable.values()]
     untested: list[list[Cell]] = [[path, "0", "", "", Span("untested", "quiet")] for path in selection.untested]
+    untested += [[one.path, "", "", "", Span(one.message, "warn")] for one in _unseen(selection)]
     blocks: list[Block] = [
         Paragraph(_cost(total, forecasts) if forecasts else "Nothing would run."),
         Table(["Skill", "Cases", "Runs", "Cost", "Note"], [*untested, *rows], (1, 2, 3)),

@@ -14,7 +14,8 @@ from harness.report.kind import kind_of
 from harness.report.numbers import plural
 from harness.suite.report.headline import some_of
 
-_ORDER = ("FAIL", "ERROR", "INCONCLUSIVE", "UNTESTED", "PASS")
+_ORDER = ("FAIL", "ERROR", "INCONCLUSIVE", "UNTESTED", "REMOVED", "MOVED", "PASS")
+_CHANGES = {"UNTESTED": "changed and untested", "REMOVED": "removed", "MOVED": "moved"}
 
 
 @dataclass(frozen=True)
@@ -27,10 +28,12 @@ class OverviewRow:
     """Whether it passed with something unseen, such as a case that was removed."""
     is_untested: bool = False
     report: Document | None = None
+    change: str | None = None
+    """For a change that no job tests, its status: `UNTESTED`, `REMOVED` or `MOVED`."""
 
     @property
     def status(self) -> str:
-        return self.verdict.upper() if self.verdict else "UNTESTED"
+        return self.verdict.upper() if self.verdict else self.change or "UNTESTED"
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,8 @@ class Overview:
     others: Sequence[OverviewRow] = ()
     """What got no job."""
     notes: Sequence[str] = ()
+    if_none_ran: str | None = None
+    """How the headline starts where it is no fault that there is no job, as when no skill has changed."""
 
     @property
     def rows(self) -> list[OverviewRow]:
@@ -56,9 +61,9 @@ class Overview:
             [Span(row.status, VERDICT_TONES[row.verdict] if row.verdict else "quiet"), row.name, row.answer]
             for row in rows
         ]
-        blocks: list[Block] = [Table(["Status", self.noun.capitalize(), "Result"], cells)]
+        blocks: list[Block] = [Table(["Status", self.noun.capitalize(), "Result"], cells)] if rows else []
         blocks += [Paragraph(Span(text, "quiet")) for text in self.notes]
-        verdict = worst(row.verdict for row in rows if row.verdict)
+        verdict = "pass" if self.if_none_ran else worst(row.verdict for row in rows if row.verdict)
         failed = [row.report for row in rows if row.report and row.verdict != "pass"]
         return [Document(self._headline(rows), blocks, verdict), *failed]
 
@@ -66,7 +71,7 @@ class Overview:
     def not_run(self) -> list[Outcome]:
         """What got no job, for JUnit. If nothing at all has a verdict, that is an error, as the exit code says."""
         found = [Outcome(row.name, row.verdict or "error", row.answer, skipped=not row.verdict) for row in self.others]
-        if not self.jobs and all(outcome.skipped for outcome in found):
+        if not (self.jobs or self.if_none_ran) and all(outcome.skipped for outcome in found):
             found.append(Outcome("verdict", "error", self._headline(self.rows)))
         return found
 
@@ -77,12 +82,14 @@ class Overview:
             "got no verdict": [row for row in tested if row.verdict in ("error", "inconclusive")],
             "passed with something unseen": [row for row in tested if row.verdict == "pass" and row.has_caveats],
             "untested, for lack of cases": [row for row in rows if row.is_untested],
+            **{how: [row for row in rows if row.change == change] for change, how in _CHANGES.items()},
         }
         clauses = [
             f"{len(found)} {how} ({some_of([row.name for row in found])})" for how, found in groups.items() if found
         ]
         passed = sum(row.verdict == "pass" for row in rows)
-        return "; ".join([f"{passed} of {plural(len(rows), self.noun)} passed", *clauses])
+        total = plural(sum(row.change is None for row in rows), self.noun)
+        return "; ".join([self.if_none_ran or f"{passed} of {total} passed", *clauses])
 
 
 def _row(name: str, job: GradedJob[Any, Any]) -> OverviewRow:
