@@ -1,7 +1,9 @@
 """Runs command checks on a trial that has already finished, in its workspace made again from the log."""
 
 import os
-from collections.abc import Sequence
+import shutil
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from harness.agents.cases_folder import Setup, SuiteFiles
@@ -30,7 +32,7 @@ def run_checks(job: Job, requests: Sequence[CommandRequest], shell: Shell, works
                 else:
                     job.decline_if_exhausted(waiting[0].place)
                 del waiting[0]
-        except HarnessError as error:
+        except (OSError, HarnessError) as error:
             for request in waiting:
                 job.decline(request.place, str(error))
 
@@ -57,11 +59,32 @@ def _restore(trial: Trial, workspace: Path, shell: Shell, workspaces: Workspaces
     files = dict(trial.workspace.files)
     if setup := _setup_of(trial, shell.suite):
         prepared, _ = workspaces.make(workspace, setup.files, setup.command, shell, log)
-        for path in prepared.files.keys() - files.keys():
-            if Path(os.path.realpath((workspace / path).parent)).is_relative_to(workspace):
-                (workspace / path).unlink(missing_ok=True)
+        *_, output = (stored for stored in trial.run.all(SnapshotStored) if stored.role == "output")
+        _remove((prepared.files.keys() - files.keys()) | (prepared.omitted.keys() & output.removed), workspace)
         # What set-up made with the workspace's path in it is right as it is now, and wrong as it was recorded.
         for path, file in prepared.files.items():
             if os.fsencode(workspace) in file.content and files.get(path) == trial.inputs.files.get(path):
                 files.pop(path, None)
     shell.environment.put(revealed(log, Snapshot(files=files), trial.run), workspace)
+    for path in trial.workspace.listed:
+        if path.endswith("/") and _is_within(workspace / path, workspace):
+            (workspace / path).mkdir(parents=True, exist_ok=True)
+
+
+def _remove(paths: Iterable[str], workspace: Path) -> None:
+    """Remove files and folders, and then the folders that this leaves empty."""
+    for path in paths:
+        target = workspace / path
+        if not _is_within(target.parent, workspace):
+            continue
+        if target.is_dir() and not target.is_symlink():
+            shutil.rmtree(target)
+        else:
+            target.unlink(missing_ok=True)
+        with suppress(OSError):
+            for folder in Path(path).parents[:-1]:
+                (workspace / folder).rmdir()
+
+
+def _is_within(path: Path, workspace: Path) -> bool:
+    return Path(os.path.realpath(path)).is_relative_to(workspace)

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 from tests.agents.scripting import ONCE, events, write_skill
 
 AGENT = ("--judge", "none", "--json", "--agent-command")
@@ -78,3 +80,27 @@ def test_trials_on_a_large_fixture_do_not_share_their_files(harness):
     harness("test", "demo", "-j", 1, *AGENT, "printf y >> big/7.txt; echo $(ls big | wc -l) $(cat big/7.txt).", code=0)
     outputs = [[*stored["files"]] for stored in events("snapshot.stored") if stored.get("role") == "output"]
     assert outputs == [["big/7.txt"]] * 3
+
+
+@pytest.mark.parametrize(
+    ("setup", "agent", "check"),
+    [
+        ("true", "mkdir -p made/empty", "test -d made/empty"),
+        ("mkdir -p a/b; touch a/b/file", "rm -r a", "test ! -e a"),
+        ("mkdir -p a/b; touch a/b/file", "rm a/b/file", "test -d a/b"),
+        ("mkdir a; touch a/file", "rm -r a; touch a", "test -f a"),
+        ("mkdir node_modules; touch node_modules/file .env", "rm -r node_modules .env", 'test -z "$(ls -A)"'),
+    ],
+)
+def test_a_new_check_finds_the_folders_as_the_agent_left_them(harness, setup, agent, check):
+    write_skill(setup_command=setup)
+    harness("test", "demo", *ONCE, "--agent-command", f"{agent}; echo Done", code=0)
+    write_skill(command(check), setup_command=setup)
+    harness(*AUDIT, "--execute", code=0)
+
+
+def test_a_new_check_that_cannot_start_is_an_error(harness):
+    write_skill()
+    harness("test", "demo", *ONCE, "--agent-command", "echo Done", code=0)
+    write_skill(command('rmdir "$PWD"'), command("true"))
+    assert harness(*AUDIT, "--execute", "--json", code=3).json["cases"][0]["status"] == "ERROR"
