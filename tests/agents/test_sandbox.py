@@ -261,3 +261,20 @@ def test_lint_advises_on_a_grant_of_the_shell_without_scoring_it(harness):
     assert "unconfined-shell" in granting
     assert "unconfined-shell" not in plain
     assert json.loads(plain)["quality_score"] == json.loads(granting)["quality_score"]
+
+
+def test_a_model_plays_two_mocked_servers_in_the_sandbox(harness, real_agents, real_sandbox, model_server):
+    write_skill()
+    shutil.rmtree("demo/tests")
+    case = {"prompt.md": "Count.", "graders/done.md": "---\ntype: regex\npattern: Done\n---\n"}
+    mocks = {f"mocks/{server}/ask.md": "---\ntype: agent\n---\nTHE-BRIEF" for server in ("shop", "bank")}
+    write_files("demo/evals/count", case | mocks)
+
+    def script(request):
+        if "THE-BRIEF" in request.text:
+            return {"outcome": "result", "content": "FROM-THE-BANK" if "bank" in request.text else "FROM-THE-SHOP"}
+        return [call("mcp__shop__ask"), call("mcp__bank__ask"), "Done."]
+
+    model_server.script = script
+    harness("test", "demo", "--runs", 1, "--judge", "api", "--sandbox", code=0)
+    assert all(said in model_server.requests[-1].text for said in ("FROM-THE-SHOP", "FROM-THE-BANK"))

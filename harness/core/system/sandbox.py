@@ -86,7 +86,8 @@ class Sandbox(Host):
     @contextmanager
     def connect(self, server: Server, folder: Path) -> Iterator[Server]:
         """The server stays outside, and talks through two named pipes, since the sandbox allows no local socket."""
-        requests, replies = folder / "server-requests", folder / "server-replies"
+        pipes = Path(tempfile.mkdtemp(prefix="server-", dir=folder))
+        requests, replies = pipes / "requests", pipes / "replies"
         os.mkfifo(requests)
         os.mkfifo(replies)
         # Each pipe is opened for both reading and writing, so that the server outlives each of its clients.
