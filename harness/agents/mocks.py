@@ -94,10 +94,16 @@ def _is_as_expected(value: Any, expected: Any) -> bool:
         return value in expected
     if isinstance(expected, str) and expected in _TYPES:
         return type(value) in _TYPES[expected]
-    if isinstance(expected, str) and (written := re.fullmatch(r"/(.+)/([ims]*)", expected, re.DOTALL)):
-        flags = f"(?{written[2]})" if written[2] else ""
-        return value is not None and patterns.search(flags + written[1], str(value)) is not None
+    if pattern := _pattern_in(expected):
+        return value is not None and patterns.search(pattern, str(value)) is not None
     return bool(value == expected)
+
+
+def _pattern_in(expected: Any) -> str | None:
+    """The regular expression that is written as `/pattern/flags`, if the value is one."""
+    if isinstance(expected, str) and (written := re.fullmatch(r"/(.+)/([ims]*)", expected, re.DOTALL)):
+        return f"(?{written[2]}){written[1]}" if written[2] else written[1]
+    return None
 
 
 def parse_mocks(server: str, files: Mapping[str, str]) -> list[MockTool]:
@@ -118,4 +124,6 @@ def parse_mocks(server: str, files: Mapping[str, str]) -> list[MockTool]:
         for tool in map(str, answers_for):
             given = {**listed.get(tool, {}), **written, "name": tool, "body": body.strip(), "fixtures": fixtures}
             tools[tool] = validated(MockTool, given, source)
+            for pattern in filter(None, map(_pattern_in, tools[tool].expect.values())):
+                patterns.compile_pattern(pattern, source)
     return sorted(tools.values(), key=lambda tool: tool.name)
