@@ -16,6 +16,7 @@ from harness.core.grading.requests import Question
 from harness.core.log.events import ModelCalled
 from harness.core.text.jsonio import parse_json
 from harness.core.text.safe import excerpt
+from harness.judges.api_errors import SETUP_ERRORS, badly_set_up, refused, unreachable
 from harness.judges.content import claude_content
 from harness.judges.deadline import reply_within
 from harness.judges.options import DEADLINE_S, PARALLEL, time_allowed
@@ -28,7 +29,7 @@ MAX_TOKENS = 32_000
 ALIASES = {"haiku": "claude-haiku-5-5", "sonnet": "claude-sonnet-5-5", "opus": "claude-opus-5-5"}
 
 _ROUTE = ("ANTHROPIC_BASE_URL", "ANTHROPIC_CUSTOM_HEADERS")
-_LASTING = {401: "Check ANTHROPIC_API_KEY.", 403: "Check what the key may do.", 404: "Check --judge-model."}
+_FIXES = {401: "Check ANTHROPIC_API_KEY.", 403: "Check what the key may do.", 404: "Check --judge-model."}
 _UNFINISHED = {
     "max_tokens": f"the reply was cut off at {MAX_TOKENS:,} tokens",
     "refusal": "the model refused to answer",
@@ -102,6 +103,8 @@ class ApiJudge:
                 base_url=self.access.get("ANTHROPIC_BASE_URL"),
                 default_headers=_headers(self.access),
                 timeout=DEADLINE_S,
+                # The SDK's own client prints a traceback when it is discarded after a failed start.
+                http_client=anthropic.DefaultAsyncHttpxClient(),
             ) as client:
                 response = await client.messages.with_raw_response.create(
                     model=self.model,
@@ -110,16 +113,17 @@ class ApiJudge:
                     messages=[{"role": "user", "content": claude_content(question)}],
                     output_config={"format": {"type": "json_schema", "schema": schema}},
                 )
-                return self._reply(response.http_response.text)
         except anthropic.APIStatusError as error:
             said = text(mapping(mapping(error.body).get("error")).get("message")) or error.response.text
-            cause = f"the API answered {error.status_code}: {excerpt(said, 300).rstrip('.')}"
-            fix = "Add credit to the account." if "credit balance" in said else _LASTING.get(error.status_code)
-            return Reply(error=f"{cause}. {fix}" if fix else cause, permanent=bool(fix))
+            fix = "Add credit to the account." if "credit balance" in said else _FIXES.get(error.status_code)
+            return refused(error.status_code, said, fix)
         except anthropic.APIConnectionError as error:
-            return Reply(error=f"the API can't be reached: {error.__cause__ or error}")
+            return unreachable(error)
         except httpx2.InvalidURL as error:
             return Reply(error=f"ANTHROPIC_BASE_URL is malformed: {error}", permanent=True)
+        except SETUP_ERRORS as error:
+            return badly_set_up(error)
+        return self._reply(response.http_response.text)
 
     def _reply(self, body: str) -> Reply:
         """Parse the raw body, because the SDK takes any 200 response for a message, even a proxy's page."""

@@ -14,6 +14,7 @@ from harness.core.grading.requests import Question
 from harness.core.log.events import ModelCalled
 from harness.core.text.jsonio import parse_json
 from harness.core.text.safe import excerpt
+from harness.judges.api_errors import SETUP_ERRORS, badly_set_up, refused, unreachable
 from harness.judges.content import openai_content, strict_schema, system_with_schema
 from harness.judges.deadline import reply_within
 from harness.judges.options import DEADLINE_S, PARALLEL, time_allowed
@@ -76,7 +77,13 @@ class OpenAIJudge:
 
         key, url = self.access.key or _NO_KEY, self.access.url or OPENAI_URL
         try:
-            async with openai.AsyncOpenAI(api_key=key, base_url=url, timeout=DEADLINE_S) as client:
+            async with openai.AsyncOpenAI(
+                api_key=key,
+                base_url=url,
+                timeout=DEADLINE_S,
+                # The SDK's own client prints a traceback when it is discarded after a failed start.
+                http_client=openai.DefaultAsyncHttpxClient(),
+            ) as client:
                 response = await client.chat.completions.with_raw_response.create(
                     model=self.model,
                     messages=[
@@ -88,16 +95,17 @@ class OpenAIJudge:
                         "json_schema": {"name": "reply", "strict": True, "schema": strict_schema(question)},
                     },
                 )
-                return self._reply(response.http_response.text)
         except openai.APIStatusError as error:
             said = text(mapping(error.body).get("message")) or error.response.text
-            cause = f"the API answered {error.status_code}: {excerpt(said, 300).rstrip('.')}"
             fix = "Add credit to the account." if error.code == "insufficient_quota" else _FIXES.get(error.status_code)
-            return Reply(error=f"{cause}. {fix}" if fix else cause, permanent=bool(fix))
+            return refused(error.status_code, said, fix)
         except openai.APIConnectionError as error:
-            return Reply(error=f"the API can't be reached: {error.__cause__ or error}")
+            return unreachable(error)
         except httpx2.InvalidURL as error:
             return Reply(error=f"OPENAI_BASE_URL is malformed: {error}", permanent=True)
+        except SETUP_ERRORS as error:
+            return badly_set_up(error)
+        return self._reply(response.http_response.text)
 
     def _reply(self, body: str) -> Reply:
         """Read from the raw body, because the SDK takes any 200 for a completion, even a proxy's page."""

@@ -137,3 +137,18 @@ def test_the_default_judge_is_one_that_the_user_can_run(harness, request, model_
         request.getfixturevalue("real_agents")
     found = harness("doctor", "--json", env={"ANTHROPIC_API_KEY": None}, code=0).json["judge"]
     assert (found["name"], found["ready"]) == (default, True)
+
+
+@pytest.mark.parametrize("judge", ["api", "openai"], indirect=True)
+@pytest.mark.parametrize("env", [{"ALL_PROXY": "socks://127.0.0.1:9"}, {"SSL_CERT_FILE": "absent.pem"}])
+def test_network_settings_that_the_sdk_cannot_use_are_an_error(harness, judge, env):
+    result, answers = ask(harness, judge, code=3, env=env)
+    assert result["score"] is None and answers and all("SSL_CERT_FILE" in answer.error for answer in answers)
+
+
+@pytest.mark.parametrize(("judge", "inside"), [("api", "\n"), ("openai", "\n"), ("openai", "…")], indirect=["judge"])
+def test_a_key_that_was_pasted_badly_is_an_error_and_stays_hidden(harness, judge, inside):
+    env = dict.fromkeys(("ANTHROPIC_API_KEY", "OPENAI_API_KEY"), f"first-half{inside}second-half")
+    result, answers = ask(harness, judge, code=3, env=env)
+    assert answers and all("the key or a header" in answer.error for answer in answers)
+    assert "second-half" not in json.dumps(result) and b"second-half" not in Path("out/harness.db").read_bytes()
