@@ -43,6 +43,8 @@ class HumanJudge:
                 _say(f"That can't be used: {problem}. Please start again.\n")
         except EOFError:
             return Reply(error="the input ended before a person had answered", permanent=True)
+        except UnicodeDecodeError:
+            return Reply(error="the input is not text in the terminal's encoding", permanent=True)
         except TimeoutError:
             return Reply(error="the time ran out before a person had answered", permanent=True)
 
@@ -112,6 +114,8 @@ class _Form:
 
     def _line(self, label: str) -> str:
         _say(f"{label}: ")
+        if not sys.stdin:  # it was closed before the command started
+            raise EOFError
         if self.deadline is not None and sys.stdin.isatty():
             typed, _, _ = select.select([sys.stdin], [], [], max(0, self.deadline - time.monotonic()))
             if not typed:

@@ -216,3 +216,9 @@ def test_a_subscriptions_token_is_not_sent_to_a_cluster(harness, monkeypatch):
     refused = harness("test", write_files("demo", SKILL), *passing_it_on, "--judge", "none", code=2)
 
     assert "not sent to a cluster" in refused.err
+
+
+def test_a_key_helper_may_complain_in_any_encoding(harness, real_agents):
+    claude_settings(apiKeyHelper=r"printf 'caf\351' >&2; echo the-helpers-key")
+    claude, _ = harness("doctor", "--json", code=0).json["agents"]
+    assert claude["ready"]

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -128,3 +129,9 @@ def test_an_unreadable_verdict_on_a_run_is_asked_again_or_overruled_without_the_
     harness("regrade", "--check", code=0)
     with Log(Path("out/harness.db")) as log:
         assert len(log.run_ids("trial")) == 2
+
+
+def test_input_that_is_closed_or_is_not_text_is_an_error(harness):
+    arguments = ("rubric", write_skill(), "--judge", "human")
+    assert "the input ended" in harness.process(*arguments, preexec_fn=lambda: os.close(0), code=3).out
+    assert "encoding" in harness(*arguments, stdin=b"caf\xe9\n", code=3).out

@@ -131,11 +131,11 @@ def _helper_login(helper: str, login: Login) -> Login:
 def _ask_helper(helper: str, _period: int) -> str | None:
     try:
         done = subprocess.run(
-            helper, shell=True, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=_HELPER_SECONDS
+            helper, shell=True, stdin=subprocess.DEVNULL, capture_output=True, timeout=_HELPER_SECONDS
         )
     except (OSError, subprocess.SubprocessError):
         return None
-    return (done.stdout.strip() or None) if done.returncode == 0 else None
+    return (done.stdout.decode(errors="replace").strip() or None) if done.returncode == 0 else None
 
 
 def _stored_login(login: Login) -> Login:
