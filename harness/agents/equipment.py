@@ -15,7 +15,7 @@ from harness.core.errors import BadInput
 from harness.core.log.events import Frozen
 from harness.core.log.snapshot import File, Snapshot
 from harness.core.system.files import read_file
-from harness.core.system.folders import skill_folder, skill_snapshot, take_snapshot
+from harness.core.system.folders import require_folder, skill_folder, skill_snapshot, take_snapshot
 from harness.core.system.outside_files import LOADED_FROM_A_PLUGIN
 from harness.core.text import limits
 from harness.core.text.files import read_text
@@ -138,8 +138,7 @@ def _server_warnings(path: Path, runner: str) -> Iterator[str]:
 
 
 def _plugin_files(folder: Path) -> Snapshot:
-    if not folder.is_dir():
-        raise BadInput("is not a folder", source=folder, fix="Name the plugin's folder: the one that holds `skills`.")
+    require_folder(folder, "Name the plugin's folder: the one that holds `skills`.")
     return take_snapshot(folder, skip=lambda path: bool(_NOT_PLAIN_FILES.fullmatch(path)))
 
 

@@ -102,13 +102,16 @@ def take_snapshot(
     return Snapshot(well_formed(root.name), dict(sorted(taken.files.items())), taken.omitted)
 
 
+def require_folder(path: Path, fix: str) -> None:
+    """Raise `BadInput` unless the path is a folder."""
+    if not path.is_dir():
+        raise BadInput("is not a folder" if path.exists() else "does not exist", source=path, fix=fix)
+
+
 def skill_folder(path: Path) -> Path:
     """The folder that a user means by a skill's folder or its SKILL.md."""
     folder = path.parent if path.name.lower() == SKILL_FILE.lower() else path
-    if not folder.is_dir():
-        raise BadInput(
-            "is not a folder", source=path, fix=f"Name a skill's folder: the one that holds its {SKILL_FILE}."
-        )
+    require_folder(folder, f"Name a skill's folder: the one that holds its {SKILL_FILE}.")
     if not (folder / SKILL_FILE).is_file():
         other = next((path.name for path in folder.iterdir() if path.name.lower() == SKILL_FILE.lower()), SKILL_FILE)
         fix = "Name a skill's folder." if other == SKILL_FILE else f"Rename {other}: agents look for {SKILL_FILE}."
