@@ -36,6 +36,7 @@ from harness.core.log.events import Event, RunFinished, SnapshotStored, TrialSta
 from harness.core.log.snapshot import Snapshot
 from harness.core.log.store import Log
 from harness.core.system.environment import Access, Environment, Host
+from harness.core.system.files import log_files
 from harness.core.system.process import own_program
 from harness.core.system.workspace import Watch, fresh_environment, scratch
 from harness.core.text.jsonio import to_json
@@ -152,7 +153,7 @@ class _Steps:
 
     def watch(self, workspace: Path, holds: Snapshot) -> Watch:
         """Watch the workspace for changes. In a real folder, the log and files that git ignores don't count."""
-        own = [Path(f"{self.log.path.resolve()}{suffix}") for suffix in ("", "-wal", "-shm")]
+        own = log_files(self.log.path)
         return self.environment.watch(workspace, holds, keep_ignored=not self.attempt.folder, leave_out=own)
 
     def set_stage(self, root: Path) -> Stage:

@@ -10,6 +10,7 @@ from harness.agents.equipment import Equipment
 from harness.agents.logins import Login
 from harness.agents.options import AgentOptions
 from harness.core.system.environment import Environment, Host
+from harness.core.system.files import log_files
 from harness.core.system.installations import is_program
 from harness.core.system.sandbox import Sandbox
 
@@ -26,8 +27,7 @@ def make_environment(agent: AgentOptions, equipment: Equipment, log: Path, cases
     """
     if not agent.sandbox:
         return Host()
-    side_files = [Path(f"{log}{suffix}") for suffix in ("", "-wal", "-shm")]
-    named = [path.resolve() for path in (Path.cwd(), *side_files, *cases)]
+    named = [path.resolve() for path in (Path.cwd(), *log_files(log), *cases)]
     repositories = [folder for path in named for folder in (path, *path.parents) if (folder / ".git").exists()]
     private = [*named, *repositories, *(folder / ".git" for folder in repositories)]
     programs = [path for word in _command_words(agent, equipment) if is_program(path := Path(word).absolute())]

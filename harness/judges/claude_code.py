@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from harness.agents.claude_code.stream import ClaudeStream
+from harness.agents.claude_code.stream import ClaudeStream, is_at_list_prices
 from harness.core.grading.requests import Question
 from harness.core.log.events import AgentStarted, Event, ModelCalled, RunFinished, Usage
 from harness.core.system import process
@@ -16,7 +16,6 @@ from harness.core.text.jsonio import to_json
 from harness.judges.api import anthropic_service
 from harness.judges.content import claude_content, system_with_schema
 from harness.judges.program import ProgramJudge, records_in
-from harness.transcripts.fields import mapping
 
 _FLAGS = (
     *("-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence", "--max-turns", "1"),
@@ -34,19 +33,17 @@ _SETTINGS = {
 @dataclass
 class ClaudeCodeJudge(ProgramJudge):
     command = "claude"
+    reader = ClaudeStream
     name: str = "claude-code"
 
     @property
     def service(self) -> str | None:
         return anthropic_service(self.login.endpoint)
 
-    def _events(self, output: bytes) -> list[Event]:
-        reader = ClaudeStream()
-        return [event for record in records_in(output) for event in reader.feed(record)] + reader.finish()
-
     def _cost(self, events: Sequence[Event], finished: RunFinished, output: bytes) -> float | None:
         cost_usd = self._priced(events, finished.usage) if finished.usage else None
-        return finished.cost_usd if cost_usd is None and _is_at_list_prices(output) else cost_usd
+        is_listed = any(map(is_at_list_prices, records_in(output)))
+        return finished.cost_usd if cost_usd is None and is_listed else cost_usd
 
     def _priced(self, events: Sequence[Event], total: Usage) -> float | None:
         model = next((event.model for event in events if isinstance(event, AgentStarted)), None)
@@ -66,12 +63,3 @@ class ClaudeCodeJudge(ProgramJudge):
                 timeout_s=seconds,
                 cancel=self._cancelled,
             )
-
-
-def _is_at_list_prices(output: bytes) -> bool:
-    """Whether Claude Code's own figure for the cost is sound. For a model that it has no price for, it guesses."""
-    results = (record for record in records_in(output) if record.get("type") == "result")
-    bases = {
-        mapping(usage).get("costBasis") for result in results for usage in mapping(result.get("modelUsage")).values()
-    }
-    return bases == {"list"}

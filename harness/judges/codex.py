@@ -19,7 +19,7 @@ from harness.core.system.workspace import fresh_environment, scratch
 from harness.core.text.jsonio import to_json
 from harness.judges.content import strict_schema, system_with_schema
 from harness.judges.openai_api import openai_service
-from harness.judges.program import ProgramJudge, records_in
+from harness.judges.program import ProgramJudge
 
 _FLAGS = ("exec", "--json", "--skip-git-repo-check", "--ephemeral", "--sandbox", "read-only")
 _FEATURES_OFF = (
@@ -41,15 +41,12 @@ _SETTINGS = {
 @dataclass
 class CodexJudge(ProgramJudge):
     command = "codex"
+    reader = CodexExec
     name: str = "codex"
 
     @property
     def service(self) -> str:
         return openai_service(self.login.endpoint)
-
-    def _events(self, output: bytes) -> list[Event]:
-        reader = CodexExec()
-        return [event for record in records_in(output) for event in reader.feed(record)] + reader.finish()
 
     def _cost(self, events: Sequence[Event], finished: RunFinished, output: bytes) -> float | None:
         calls = [ModelCalled(model=self.model, usage=finished.usage)] if finished.usage else []

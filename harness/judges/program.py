@@ -14,6 +14,7 @@ from harness.core.grading.requests import Question
 from harness.core.log.events import Event, RunFinished
 from harness.core.system import process
 from harness.judges.options import PARALLEL, time_allowed
+from harness.transcripts.base import Reader
 from harness.transcripts.fields import UNFINISHED
 
 
@@ -21,6 +22,8 @@ from harness.transcripts.fields import UNFINISHED
 class ProgramJudge(ABC):
     command: ClassVar[str]
     """What messages call the program."""
+    reader: ClassVar[type[Reader]]
+    """The reader of the program's output."""
 
     model: str
     prices: Prices
@@ -41,7 +44,9 @@ class ProgramJudge(ABC):
             return Reply(error=f"`{self.command}` can't be started: {error.strerror}", permanent=True)
         if ended.stopped in ("timeout", "cancelled"):
             return Reply(error=f"`{self.command}` gave no answer within {seconds:.0f} s")
-        *events, finished = self._events(ended.stdout)
+        reader = self.reader()
+        fed = [event for record in records_in(ended.stdout) for event in reader.feed(record)]
+        *events, finished = *fed, *reader.finish()
         assert isinstance(finished, RunFinished)
         if finished == UNFINISHED:
             cause = f"`{self.command}` ended with exit code {ended.exit_code} and no answer."
@@ -51,10 +56,6 @@ class ProgramJudge(ABC):
 
     @abstractmethod
     def _run(self, question: Question[Any], seconds: float) -> process.Ended: ...
-
-    @abstractmethod
-    def _events(self, output: bytes) -> list[Event]:
-        """What the program's output records. The last event is its `RunFinished`."""
 
     @abstractmethod
     def _cost(self, events: Sequence[Event], finished: RunFinished, output: bytes) -> float | None: ...

@@ -10,7 +10,7 @@ from harness.agents.claude_code import login as own
 from harness.agents.claude_code.features import pass_instructions, with_slash_command
 from harness.agents.claude_code.messages import INLINE_SHELL_REFUSED, model_usage
 from harness.agents.claude_code.session import ASK_USER, ClaudeSession
-from harness.agents.claude_code.stream import ClaudeStream
+from harness.agents.claude_code.stream import ClaudeStream, is_at_list_prices
 from harness.agents.logins import Login, write_private
 from harness.agents.programs import CLAUDE, record_in
 from harness.agents.session import RunPerTurn, Session
@@ -151,11 +151,9 @@ class _Watch:
         return None
 
     def _take_totals(self, result: Record) -> None:
-        by_model = mapping(result.get("modelUsage"))
-        for model, usage in by_model.items():
+        for model, usage in mapping(result.get("modelUsage")).items():
             self._stage.totals[model] = model_usage({"modelUsage": {model: usage}}) or Usage()
-        listed = {mapping(usage).get("costBasis") for usage in by_model.values()} == {"list"}
-        self.cost_usd = amount(result.get("total_cost_usd")) if listed else None
+        self.cost_usd = amount(result.get("total_cost_usd")) if is_at_list_prices(result) else None
 
 
 def _slash_command_refused(said: str) -> RunFinished:

@@ -140,6 +140,11 @@ def _ending(result: Record) -> RunFinished:
     return RunFinished(status="completed", final_output=answer)
 
 
+def is_at_list_prices(result: Record) -> bool:
+    """Whether a result's cost can be trusted. Claude Code guesses the cost of a model that it has no price for."""
+    return {mapping(usage).get("costBasis") for usage in mapping(result.get("modelUsage")).values()} == {"list"}
+
+
 def _is_streamed(record: Record) -> bool:
     match record:
         case {"type": "system", "subtype": "init"} | {"type": "assistant" | "user", "message": {}, "session_id": _}:

@@ -26,6 +26,11 @@ def read_file(path: str | Path, limit: int) -> File | str:
         return f"it can't be read: {error.strerror}"
 
 
+def log_files(log: Path) -> list[Path]:
+    """A log's real path, and those of the side files that SQLite keeps next to it."""
+    return [Path(f"{log.resolve()}{suffix}") for suffix in ("", "-wal", "-shm")]
+
+
 def nearest_with(folder: Path, marker: str) -> Path | None:
     """The nearest folder, from this one up, that holds `marker`, such as `.git`.
 

@@ -10,7 +10,7 @@ from harness.core.errors import BadInput
 from harness.core.log.snapshot import File, Snapshot, is_inside, may_hold_credentials
 from harness.core.skill import SKILL_FILE
 from harness.core.system import git
-from harness.core.system.files import read_file
+from harness.core.system.files import log_files, read_file
 from harness.core.system.outside_files import KEY, LEAVING_LINK, needed_files
 from harness.core.text import limits
 from harness.core.text.safe import well_formed
@@ -122,8 +122,8 @@ def skill_folder(path: Path) -> Path:
 def places_under(folder: Path, paths: Iterable[Path]) -> set[str]:
     """Return those of the paths that lie in the folder, made relative, each with the side files of a SQLite log."""
     root = folder.resolve()
-    inside = [path.relative_to(root).as_posix() for path in map(Path.resolve, paths) if path.is_relative_to(root)]
-    return {f"{path}{side}" for path in inside for side in ("", "-wal", "-shm")}
+    files = (file for path in paths for file in log_files(path))
+    return {file.relative_to(root).as_posix() for file in files if file.is_relative_to(root)}
 
 
 def is_for_the_author(name: str) -> bool:
@@ -137,8 +137,7 @@ def skill_snapshot(folder: Path, *, leave_out: Iterable[Path] = ()) -> Snapshot:
     It has the files that the skill names outside its folder.
     """
     leave_out = [*leave_out]
-    hidden = places_under(folder, leave_out)
-    taken = take_snapshot(folder, skip=lambda path: path in hidden or is_for_the_author(path))
+    taken = _without_cases(folder, leave_out)
     text = read_file(folder / SKILL_FILE, limits.FILE_BYTES)  # only this file may be an outside link or git-ignored
     if isinstance(text, str):
         raise BadInput(text, source=folder / SKILL_FILE, fix="Make it a readable text file.")
@@ -158,7 +157,7 @@ def _with_needed_files(skill: Snapshot, folder: Path, leave_out: Sequence[Path])
         if any(source.is_relative_to(path.resolve()) for path in leave_out):
             raise BadInput("holds cases or results, which no agent gets", source=source, fix=f"Take it out of `{KEY}`.")
         if source.is_dir():
-            for inner, file in _shared_folder(source, leave_out).files.items():
+            for inner, file in _without_cases(source, leave_out).files.items():
                 whole.add(f"{place}/{inner}", file)
         else:
             whole.read(place, source)
@@ -167,8 +166,8 @@ def _with_needed_files(skill: Snapshot, folder: Path, leave_out: Sequence[Path])
     return Snapshot(skill.name, whole.files, whole.omitted)
 
 
-def _shared_folder(folder: Path, leave_out: Sequence[Path]) -> Snapshot:
-    """A folder that a skill needs. It may be another skill, whose cases the agent must not get either."""
+def _without_cases(folder: Path, leave_out: Sequence[Path]) -> Snapshot:
+    """A skill's folder as an agent gets it, or a folder that the skill needs, which may be another skill."""
     hidden = places_under(folder, leave_out)
     return take_snapshot(folder, skip=lambda path: path in hidden or is_for_the_author(path))
 
