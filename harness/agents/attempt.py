@@ -246,6 +246,6 @@ class _Steps:
 
 
 def _own_server(module: str, *arguments: str) -> dict[str, Any]:
-    """Claude Code hands its own variables to each server, and a subscription's token is for no program of ours."""
+    """Claude Code hands its own variables to each server, and no program of ours may get a subscription's token."""
     env_program, *rest = own_program(module, *arguments)
     return {"command": env_program, "args": ["-u", SUBSCRIPTION_TOKEN, *rest]}

@@ -86,7 +86,7 @@ class Executor:
         self._warned: set[str] = set()
         self._lock = threading.Lock()
         # Failures are kept by model, so that one model that doesn't exist does not stop the others.
-        self._lasting: dict[str | None, str] = {}
+        self._permanent_faults: dict[str | None, str] = {}
         self._given_up: Counter[str | None] = Counter()
         log.masker.add(*self._equipment.secrets)
         for warning in self._equipment.warnings:
@@ -181,8 +181,8 @@ class Executor:
         place, model = request.place, request.model
         may_replace = not self._folder  # a crash may have left a real folder half changed
         for pause in (*PAUSES_S, None):
-            if model in self._lasting:
-                return job.decline(place, self._lasting[model])
+            if model in self._permanent_faults:
+                return job.decline(place, self._permanent_faults[model])
             if job.decline_if_exhausted(place) or cancel.is_set():
                 return None
             try:
@@ -194,7 +194,7 @@ class Executor:
                 self._given_up[model] = 0
                 if job.max_cost is not None and trial.usage.total and trial.cost_usd is None:
                     unpriced = f"a model of this run ({trial.model}) has no known price, so --max-cost can't be kept"
-                    self._lasting.setdefault(model, f"{unpriced}. Give its price with --prices.")
+                    self._permanent_faults.setdefault(model, f"{unpriced}. Give its price with --prices.")
                 return None
             if cancel.is_set():
                 return job.decline(place, "the time limit is reached", "time") if job.seconds_left == 0 else None
@@ -206,7 +206,7 @@ class Executor:
                 if fault == "passing":
                     self._given_up[model] += 1
                 if fault == "lasting" or self._given_up[model] >= OUTAGE:
-                    self._lasting.setdefault(model, trial.error)
+                    self._permanent_faults.setdefault(model, trial.error)
                 return job.decline(place, trial.error)
             cancel.wait(pause)
         return None

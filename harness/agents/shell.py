@@ -61,7 +61,7 @@ class Shell:
     def _copy_cases(self, digest: str, folder: Path) -> Path:
         """Each command gets a copy of its own, so even one that is not confined can't change what the next sees."""
         if digest not in self.suite.folders:
-            raise HarnessError(f"the files that the command needs in {cases_folder.VARIABLE} are not at hand")
+            raise HarnessError(f"the files that the command needs in {cases_folder.VARIABLE} are not available")
         self.environment.put(self.suite.folders[digest], folder)
         for path in (folder, *folder.rglob("*")):
             path.chmod(path.stat().st_mode & ~0o222)

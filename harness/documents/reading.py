@@ -17,7 +17,7 @@ class Reading:
 
 
 class Unreadable(Exception):
-    """The file may be sound, but it is past a limit or locked. The message says which."""
+    """The file may be valid, but it is past a limit or locked. The message says which."""
 
 
 def paragraphs(blocks: Iterable[str]) -> str:

@@ -1,4 +1,4 @@
-"""The tool calls in a Codex rollout, each told once.
+"""The tool calls in a Codex rollout, each reported once.
 
 A rollout has the model's raw call and its output, and mostly an item for the same action too. Newer models make every
 call from a script, through the tool `exec`: the items are then the calls, and the script counts only for what no item

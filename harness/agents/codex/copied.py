@@ -60,6 +60,6 @@ class CopiedHistory:
         if thread and turn and (record.get("type") == "turn_context" or payload.get("type") in _TURN_STARTS):
             self._marks_turns = True
             return turn >= thread
-        # With no ids to go by, a line that was written well after the heading is no part of the copy.
+        # With no ids to go by, a line that was written well after the heading is not part of the copy.
         since = seconds_between(text(mapping(self._heading).get("timestamp")), text(record.get("timestamp")))
         return not self._marks_turns and (since or 0) > _SECONDS_TO_COPY

@@ -41,7 +41,7 @@ class Matcher:
         """The new run's name for each folder and handle of the old one."""
         if old_workspace:
             old, new = (str(PurePosixPath(path).parent) for path in (old_workspace, new_workspace))
-            # Claude Code also spells a folder with a dash for each character that is no letter or digit.
+            # Claude Code also spells a folder with a dash for each character that is not a letter or a digit.
             self._renamed = {old: new, re.sub(r"[\W_]", "-", old): re.sub(r"[\W_]", "-", new)} if old != "/" else {}
 
     def translate(self, text: str) -> str:
