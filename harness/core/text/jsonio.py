@@ -38,8 +38,29 @@ def _repaired(value: Any, depth: int = 0) -> Any:
     return {_repaired(key): _repaired(item, depth + 1) for key, item in value.items()}
 
 
+def _is_ordinary(values: Iterable[Any], depth: int = 0) -> bool:
+    """Whether what orjson read is within the limit of nesting, and has no float that may stand for a long integer."""
+    for value in values:
+        kind = type(value)
+        if kind is dict or kind is list:
+            if depth >= limits.NESTING or not _is_ordinary(value.values() if kind is dict else value, depth + 1):
+                return False
+        elif kind is float and abs(value) >= 2**63:
+            return False
+    return True
+
+
 def parse_json(text: str, source: object = None, first_line: int = 1) -> Any:
     """Parse one document. A lone surrogate becomes U+FFFD, and NaN and infinities become strings."""
+    try:
+        value = orjson.loads(text)
+    except orjson.JSONDecodeError:
+        return _parse_unusual(text, source, first_line)
+    return value if _is_ordinary((value,)) else _parse_unusual(text, source, first_line)
+
+
+def _parse_unusual(text: str, source: object, first_line: int) -> Any:
+    """Python's parser is slower, but it takes what orjson refuses or rounds, and it words the errors."""
     try:
         value = _DECODER.decode(text)
         needs_walk = text.count("{") + text.count("[") > limits.NESTING or _SURROGATE.search(text)
