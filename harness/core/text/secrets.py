@@ -56,12 +56,17 @@ def _hints() -> list[re.Pattern[bytes]]:
     character many times as fast as for a choice of words.
     """
     endings: dict[str, list[str]] = {}
+    letters: dict[str, list[str]] = {}
     for kind, (starts, rest) in _SHAPES.items():
         anchor = next(char for char in starts[0] if not char.islower())
-        around = (f"(?<={before}{anchor}){after}" for before, _, after in (s.partition(anchor) for s in starts))
+        parts = [start.partition(anchor) for start in starts]
+        around = (f"(?<={before}{anchor}){after}" for before, _, after in parts)
         tail = "" if kind == "private-key" else rest  # JSON spells the white space in its body another way
         endings.setdefault(anchor, []).append(f"(?:{'|'.join(around)}){tail}")
-    return [re.compile(f"{anchor}(?:{'|'.join(ends)})".encode()) for anchor, ends in endings.items()]
+        letters.setdefault(anchor, []).extend(before[-1:] for before, _, _ in parts)
+    # Where every prefix has a letter before that character, one look at it rules out most places, such as field names.
+    looks = {anchor: f"(?<=[{''.join(before)}].)" if all(before) else "" for anchor, before in letters.items()}
+    return [re.compile(f"{anchor}{looks[anchor]}(?:{'|'.join(ends)})".encode()) for anchor, ends in endings.items()]
 
 
 _HINTS = _hints()
