@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import cast
 
@@ -11,7 +10,8 @@ from harness.agents.prices import Bill, Prices
 from harness.agents.transcript_formats import formats, recognise
 from harness.core.errors import BadInput
 from harness.core.log.events import Event, ModelCalled, RunFinished, SourceRead, SourceStored, TrialStarted
-from harness.core.log.store import Log, PackedBlob
+from harness.core.log.packing import PackedBlob
+from harness.core.log.store import Log
 from harness.core.system.ahead import Ahead
 from harness.core.text.jsonio import digest
 from harness.transcripts.base import Format, Record
@@ -19,7 +19,6 @@ from harness.transcripts.fields import mapping, text
 from harness.transcripts.sources import SourceFile, SourceFiles
 
 RUNNER = "import"
-_BATCH = 300
 _LEAD = 4
 """How many batches of events, and how many pieces of the source, may wait to be written."""
 _EARLIER_IMPORTS = 8
@@ -125,15 +124,16 @@ def _grew(transcript: Transcript, earlier: TrialStarted) -> bool:
 
 
 def _append_all(log: Log, run_id: str, transcript: Transcript) -> None:
-    """One thread reads the events and another compresses the source's own bytes, while this one writes to the log."""
+    """One thread turns the events into rows and another compresses the source, while this one writes to the log."""
     reader, stored = _EventReader(transcript), list[SourceStored]()
 
     def store(pieces: Iterable[tuple[str, PackedBlob]]) -> None:
         stored.extend(SourceStored(path=path, blob=log.insert_packed(blob)) for path, blob in pieces)
 
-    with Ahead(reader.batches(), _LEAD) as batches, Ahead(_packed_source(log, transcript), _LEAD) as pieces:
+    prepared = log.prepared(run_id, reader.events())
+    with Ahead(prepared, _LEAD) as batches, Ahead(_packed_source(log, transcript), _LEAD) as pieces:
         for batch in batches:
-            log.append(run_id, *batch)
+            log.write(batch)
             store(pieces.ready())
         store(pieces)
     log.append(run_id, *stored, *reader.closing())
@@ -154,12 +154,7 @@ class _EventReader:
         self._finished: RunFinished | None = None
         self._bill = Bill(Prices())
 
-    def batches(self) -> Iterator[list[Event]]:
-        events = self._events()
-        while batch := [*islice(events, _BATCH)]:
-            yield batch
-
-    def _events(self) -> Iterator[Event]:
+    def events(self) -> Iterator[Event]:
         for event in self._transcript.format.read(self._transcript.file):
             if type(event) is SourceRead:
                 self._read = event

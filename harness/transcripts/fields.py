@@ -26,8 +26,8 @@ def text(value: Any) -> str | None:
 
 
 def count(value: Any) -> int | None:
-    number = amount(value)
-    return int(number) if number is not None and number.is_integer() else None
+    is_whole = type(value) is int or (type(value) is float and value.is_integer())
+    return int(value) if is_whole and 0 <= value < 2**53 else None
 
 
 def amount(value: Any) -> float | None:
@@ -51,7 +51,9 @@ def content_text(content: Any) -> str:
     match content:
         case None:
             return ""
-        case str(whole) | {"text": str(whole)}:
+        case str():
+            return content
+        case {"text": str(whole)}:
             return whole
         case list():
             return "\n".join(map(content_text, content))

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from harness.core import extensions
 from harness.core.log.events import Message, RunFinished, SourceRead, SourceStored
 from harness.core.log.store import Log
+from harness.core.text.secrets import mask_shapes
 from harness.transcripts import sources
 from harness.transcripts.base import Format
 from tests.support.command import HARNESS
@@ -116,6 +117,23 @@ def test_the_source_is_kept_masked_in_pieces_that_a_grown_file_shares(harness, m
         assert log.masker.mask(lines(records)) == kept
     assert len(short) > 1 and grown[: len(short) - 1] == short[:-1]
     assert key not in kept and "[secret:github-token" in kept
+
+
+def test_a_long_session_with_large_results_and_a_late_secret_goes_in_whole_and_verifies(harness):
+    key = "gh" + "p_" + "Qm7xT2vLp9Rk" * 3
+    outputs = [f"text {n % 7} " * (500 if n % 90 == 0 else 1) for n in range(700)]
+    outputs[630] += key
+    pairs = ((reply(f"m{n}", use(f"c{n}", "Read")), result_of(f"c{n}", text)) for n, text in enumerate(outputs))
+    shown = read(harness, session(*(record for pair in pairs for record in pair), reply("last", "Done.")))
+    assert [call["output"] for call in shown["tool_calls"]] == [*map(mask_shapes, outputs)]
+    assert key.encode() not in everything_stored()
+    harness("log", "verify", code=0)
+
+
+@pytest.mark.parametrize("number", [2**63 - 1, 2**64 + 1, -(2**63) - 1, 10**400, 0.1, 1e30])
+def test_a_number_in_a_call_is_kept_exactly(harness, number):
+    shown = read(harness, session(user("Go."), reply("m", use("c", "Count", of=[{"n": number}]))))
+    assert repr(shown["tool_calls"][0]["input"]) == repr({"of": [{"n": number}]})
 
 
 def test_a_killed_import_leaves_nothing_and_two_at_once_give_one_run(harness):

@@ -169,12 +169,12 @@ class MessageReader:
         if reply is None or (reply.key[0] and reply.key in self._counted):
             return
         self._counted.add(reply.key)
-        unsure = {"output_tokens": None} if self._streamed and not reply.final else {}
-        usage = api_usage(mapping(reply.usage) | unsure)
+        counts = mapping(reply.usage)
+        usage = api_usage(counts | {"output_tokens": None} if self._streamed and not reply.final else counts)
         self.tokens += usage.total or 0
-        for_an_hour = count(mapping(mapping(reply.usage).get("cache_creation")).get("ephemeral_1h_input_tokens")) or 0
+        for_an_hour = count(mapping(counts.get("cache_creation")).get("ephemeral_1h_input_tokens")) or 0
         yield ModelCalled(model=reply.model, usage=usage, cache_write_1h_tokens=for_an_hour, at=reply.at, agent=agent)
-        for iteration in mappings(mapping(reply.usage).get("iterations")):
+        for iteration in mappings(counts.get("iterations")):
             if iteration.get("type") in _BILLED_APART:
                 usage = api_usage(iteration)
                 self.tokens += usage.total or 0

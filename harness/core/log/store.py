@@ -2,23 +2,26 @@
 
 import base64
 import os
+import sqlite3
 import sys
 import threading
 import time
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, Self
 
-import orjson
 import zstandard
 
 from harness.core.errors import BadInput, DamagedLog, HarnessError
 from harness.core.log import hashes, schema
 from harness.core.log.connection import SQLITE_ERRORS, connect, damaged, explain
 from harness.core.log.events import Event, JobStarted, Labelled, RunFinished, SnapshotStored, StoredFile, TrialStarted
+from harness.core.log.packing import Outlined
+from harness.core.log.packing import PackedBlob as PackedBlob
 from harness.core.log.runs import Row, Run
 from harness.core.log.snapshot import Snapshot
 from harness.core.text.safe import well_formed
@@ -26,11 +29,11 @@ from harness.core.text.secrets import Masker, map_strings
 
 Kind = Literal["trial", "job"]
 _COLUMNS = "run_id, seq, ts, type, payload, hash"
-_ZSTD_LEVEL = 1
-"""It takes half the time of the default level, for a log that is somewhat larger."""
 _ROW = "(?, ?, ?, ?, ?, ?)"
-_ROWS_IN_A_STATEMENT = 150
-"""SQLite before 3.32 takes at most 999 parameters."""
+_ROWS_IN_A_STATEMENT = 1000 if sqlite3.sqlite_version_info >= (3, 32) else 150
+"""Older versions take at most 999 parameters."""
+_EVENTS_AT_ONCE = 50
+"""How many events of a stream are turned into rows at a time. It divides the rows of a statement."""
 
 
 def new_run_id() -> str:
@@ -39,16 +42,18 @@ def new_run_id() -> str:
     return base64.b32hexencode(number.to_bytes(10)).decode().lower()
 
 
-class PackedBlob(NamedTuple):
-    """Content as it is stored. Packing needs no log, so another thread can do it."""
-
-    id: str
-    size: int
-    data: bytes
-
-    @classmethod
-    def of(cls, content: bytes, blob_id: str | None = None) -> "PackedBlob":
-        return cls(blob_id or hashes.blob_id(content), len(content), zstandard.compress(content, _ZSTD_LEVEL))
+def _chained(head: Row, events: Sequence[Event], payloads: Sequence[str]) -> list[Row]:
+    """The rows that follow a run's last one."""
+    run_id, seq, _, last_type, _, previous = head
+    ts = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+    rows, finished = [], RunFinished.TYPE
+    for event, payload in zip(events, payloads, strict=True):
+        if last_type == finished:
+            raise HarnessError(f"run {run_id} has finished, and takes no more events", fix="Start a new run.")
+        seq, last_type = seq + 1, event.TYPE
+        previous = hashes.event_hash(previous, run_id, seq, ts, last_type, payload)
+        rows.append(Row(run_id, seq, ts, last_type, payload, previous))
+    return rows
 
 
 class Log:
@@ -132,21 +137,36 @@ class Log:
         self._append(run_id, events, new=False)
 
     def _append(self, run_id: str, events: Sequence[Event], *, new: bool) -> None:
-        payloads = zip([event.TYPE for event in events], self._payloads(events), strict=True)
+        payloads = self._payloads(events)
         with self.transaction():
-            head = self.head(run_id)
-            if head is None and not new:
-                raise self._unknown(run_id)
-            seq, last_type, previous = (head.seq, head.type, head.hash) if head else (0, "", "")
-            ts = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
-            rows = []
-            for event_type, payload in payloads:
-                if last_type == RunFinished.TYPE:
-                    raise HarnessError(f"run {run_id} has finished, and takes no more events", fix="Start a new run.")
-                seq, last_type = seq + 1, event_type
-                previous = hashes.event_hash(previous, run_id, seq, ts, event_type, payload)
-                rows.append(Row(run_id, seq, ts, event_type, payload, previous))
-            self.insert(rows)
+            head = Row(run_id, 0, "", "", "", "") if new else self._known_head(run_id)
+            self.insert(_chained(head, events, payloads))
+
+    def _known_head(self, run_id: str) -> Row:
+        if head := self.head(run_id):
+            return head
+        raise self._unknown(run_id)
+
+    def prepared(self, run_id: str, events: Iterable[Event]) -> Iterator[Outlined]:
+        """A run's next events, masked and chained as they are taken. Another thread can take them.
+
+        Hold one transaction from before this call until all of them have gone to `write`.
+        """
+        return self._prepared_after(self._known_head(run_id), iter(events))
+
+    def _prepared_after(self, head: Row, events: Iterator[Event]) -> Iterator[Outlined]:
+        """Rows wait until they fill a statement, since a thread has to wait for its turn after each one."""
+        waiting: list[Row] = []
+        while some := [*islice(events, _EVENTS_AT_ONCE)]:
+            rows, large = Outlined.of(_chained(head, some, self._payloads(some)))
+            head = rows[-1]
+            waiting += rows
+            if len(waiting) >= _ROWS_IN_A_STATEMENT:
+                yield Outlined(waiting, large)
+                waiting = []
+            elif large:
+                yield Outlined([], large)
+        yield Outlined(waiting, {})
 
     def _payloads(self, events: Sequence[Event]) -> list[str]:
         """Events seldom hold a secret, so one search of them all goes before a search of each."""
@@ -167,23 +187,24 @@ class Log:
         return type(event).model_validate(fields).model_dump_json(exclude_defaults=True)
 
     def insert(self, rows: Sequence[Row]) -> None:
-        """Store rows that are already masked and chained. Many go in one statement, which SQLite takes faster."""
+        """Store rows that are already masked and chained."""
         with self.transaction():
-            for start in range(0, len(rows), _ROWS_IN_A_STATEMENT):
-                some = rows[start : start + _ROWS_IN_A_STATEMENT]
-                values = [value for row in some for value in self._as_stored(row)]
-                self.query(f"INSERT INTO events ({_COLUMNS}) VALUES {', '.join([_ROW] * len(some))}", values)
+            self.write(Outlined.of(rows))
 
-    def _as_stored(self, row: Row) -> Row:
-        """The row itself, or for a large payload its outline, with the payload stored as a blob."""
-        payload = row.payload.encode()
-        if len(payload) <= hashes.INLINE_BYTES:
-            return row
-        return row._replace(payload=orjson.dumps(hashes.outline(payload, self.insert_blob(payload))).decode())
+    def write(self, outlined: Outlined) -> None:
+        """Many rows go in one statement, which SQLite takes faster."""
+        with self.transaction():
+            for blob_id, payload in outlined.large.items():
+                self._insert_once(blob_id, payload)
+            for start in range(0, len(outlined.rows), _ROWS_IN_A_STATEMENT):
+                some = outlined.rows[start : start + _ROWS_IN_A_STATEMENT]
+                self.query(f"INSERT INTO events ({_COLUMNS}) VALUES {', '.join([_ROW] * len(some))}", [*chain(*some)])
 
     def insert_blob(self, content: bytes) -> str:
         """Store content that is already masked, once, and return its id."""
-        blob_id = hashes.blob_id(content)
+        return self._insert_once(hashes.blob_id(content), content)
+
+    def _insert_once(self, blob_id: str, content: bytes) -> str:
         return blob_id if self.has_blob(blob_id) else self.insert_packed(PackedBlob.of(content, blob_id))
 
     def insert_packed(self, blob: PackedBlob) -> str:
