@@ -1,6 +1,6 @@
 """All that a page shows, gathered from the runs that were asked for."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -155,10 +155,11 @@ class Contents:
         except HarnessError as error:
             self.unreadable[run_id] = error.cause
 
-    def _trial(self, run_id: str) -> None:
+    def _trial(self, run_id: str, graded: Trial | None = None) -> None:
         if run_id not in self.trials:
-            self.trials[run_id] = TrialView(Trial(run := self.read(run_id)))
-            self._characters += sum(len(row.payload) for row in run.rows)
+            trial = graded or Trial(self.read(run_id))
+            self.trials[run_id] = TrialView(trial)
+            self._characters += sum(len(row.payload) for row in trial.run.rows)
 
     def _add_job(self, job: GradedJob[Any, Any]) -> None:
         view = _view(job)
@@ -166,8 +167,9 @@ class Contents:
         spans = [*_spans(view.document), *(note for mark in marks for note in mark.notes)]
         places = job.evidence.citations if kind_of(job).shows_cited_runs else {}
         cited = [citation.key for place in places for citation in job.evidence.citations[place]]
+        graded = _graded_trials(job, places)
         for run_id in filter(None, [*cited, *(cell.run_id for cell in spans)]):
-            self._trial(run_id)
+            self._trial(run_id, graded.get(run_id))
         for cell in spans:
             if cell.run_id:
                 self.trials[cell.run_id].link(cell)
@@ -176,6 +178,14 @@ class Contents:
             if mark.run_id:
                 self.trials[mark.run_id].gradings.append(Grading(job.id, mark, answers.get(mark.place, [])))
         self.jobs[job.id] = view
+
+
+def _graded_trials(job: GradedJob[Any, Any], places: Iterable[str]) -> dict[str, Trial]:
+    """The trials as the grader has them, with their calls already parsed. After damage, each is read by itself."""
+    try:
+        return {trial.id: trial for place in places for trial in job.evidence.attempts(place)}
+    except HarnessError:
+        return {}
 
 
 def _answers_by_place(job: GradedJob[Any, Any]) -> dict[str, list[Answered]]:

@@ -28,6 +28,11 @@ class PageStep(NamedTuple):
     digest: str = ""
     """Stands for the whole detail where two runs are compared, however much of it is shown."""
 
+    @property
+    def is_long(self) -> bool:
+        """Whether a page folds its detail away."""
+        return len(self.detail) > 400 or self.detail.count("\n") > 7
+
 
 def steps_of(trial: Trial) -> list[PageStep]:
     """The timeline, with the prompt, the names of the files that the agent left and its answer in their places."""
@@ -43,7 +48,7 @@ def steps_of(trial: Trial) -> list[PageStep]:
         step._replace(
             detail=step.detail.replace(scratch, "<scratch>"), subject=step.subject.replace(scratch, "<scratch>")
         )
-        if scratch
+        if scratch and (scratch in step.detail or scratch in step.subject)
         else step
         for step in _with_results_after_calls(trial, {step.seq: step for step in steps})
     ]
@@ -83,7 +88,7 @@ def _with_results_after_calls(trial: Trial, steps: dict[int, PageStep]) -> Itera
         yield (step := _spelled_out(call, steps[seq]))
         if call.kind != "subagent" and (waiting := results.get((call.agent, call.call_id))):
             returned = steps.pop(waiting.popleft())
-            yield returned._replace(subject=step.subject)
+            yield returned._replace(subject=step.subject) if step.subject else returned
 
 
 def _spelled_out(call: ToolCall, step: PageStep) -> PageStep:
