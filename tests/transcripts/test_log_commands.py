@@ -136,3 +136,25 @@ def test_a_marker_is_announced_and_never_replaces_the_secret(harness, log):
     write("copy/token.txt", KEY)
     assert "own copy was kept" in harness("log", "checkout", run_id, "copy", "--force", code=0).err
     assert Path("copy/token.txt").read_text() == KEY
+
+
+def job_of_trials(log, number):
+    trials = [log.start(TrialStarted(runner="manual"), RunFinished(status="completed")) for _ in range(number)]
+    cited = (TrialCited(place=trial, key=trial, hash=log.read(trial).head) for trial in trials)
+    return log.start(JobStarted(grader="test", key="k", plan={}), *cited)
+
+
+@pytest.mark.parametrize("trials", [1, 2])
+def test_an_export_of_a_trial_says_how_to_get_its_job_if_that_is_left_out(harness, log, trials):
+    job = job_of_trials(log, trials)
+    said = harness("log", "export", "last", "-o", "one.jsonl", code=0).err
+    assert (f"harness log export {job}" in said) == (trials > 1)
+    assert harness("log", "export", job, "-o", "all.jsonl", code=0).err == f"Wrote {trials + 1} runs to all.jsonl.\n"
+
+
+def test_a_shown_trial_ends_with_the_commands_for_its_job_and_its_page(harness, log):
+    job = job_of_trials(log, 1)
+    [trial] = listed(harness)
+    commands = [line.partition(": ")[2] for line in harness("log", "show", "last", code=0).err.splitlines()]
+    assert commands == [f"harness log show {job}", f"harness report {trial}"]
+    assert harness("log", "show", "last", "--json", code=0).err == ""

@@ -60,6 +60,7 @@ def export(names: tuple[str, ...], output: Path | None, as_replay: bool, as_json
     `harness log import` merges an export into any log. This is also the safe way to copy a log that is in use.
     """
     from harness.core.log import exchange
+    from harness.core.log.listing import newest_job_of
     from harness.core.log.store import Log
     from harness.core.system.output import writing
 
@@ -71,7 +72,7 @@ def export(names: tuple[str, ...], output: Path | None, as_replay: bool, as_json
     if output and output.exists() and db.exists() and output.samefile(db):
         raise BadInput("is the log itself", source=output, fix="Name another file with -o.")
     with Log(db) as log, writing(output) if output else nullcontext(sys.stdout.buffer) as file:
-        run_ids = [*map(log.resolve, names)]
+        run_ids = named = [*map(log.resolve, names)]
         if as_replay:
             from harness.jobs.audit.replays import replay_lines
 
@@ -81,10 +82,14 @@ def export(names: tuple[str, ...], output: Path | None, as_replay: bool, as_json
             with exchange.compressing(file, output.name if output else "") as compressed:
                 exchange.export(log, exchange.with_labels(log, run_ids), compressed)
         file.flush()
+        jobs = {} if as_replay else {run_id: newest_job_of(log, run_id) for run_id in named}
     if as_json:
         print_json({"path": str(output), "runs": [{"run_id": run_id} for run_id in run_ids]})
     elif output:
         note(f"Wrote {plural(len(run_ids), 'run')} to {output}.")
+    for trial, job in jobs.items():
+        if job and job not in run_ids:
+            note(f"{trial} is one trial of job {job}, which is left out. For the whole job: harness log export {job}")
 
 
 @click.command()

@@ -157,6 +157,7 @@ def show(name: str, events: bool, markdown: Path | None, as_json: bool, db: Path
 
     The exit code is 0 whatever the run's verdict.
     """
+    from harness.core.log.listing import newest_job_of
     from harness.core.log.store import Log
     from harness.core.system.output import write_file
     from harness.report.markdown import markdown as markdown_text
@@ -171,3 +172,6 @@ def show(name: str, events: bool, markdown: Path | None, as_json: bool, db: Path
             print_json(view.data())
         else:
             print_document(view.document())
+            if job := newest_job_of(log, run.id):
+                note(f"To see the job that it belongs to: harness log show {job}")
+            note(f"To see it on a page: harness report {run.id}")

@@ -88,6 +88,11 @@ def _grading_of(log: Log, trial_id: str) -> tuple[str | None, str | None]:
     return next((job for job in jobs if job[1]), (None, None))
 
 
+def newest_job_of(log: Log, trial_id: str) -> str | None:
+    """The newest job that cites a trial, whether or not it has given a grade."""
+    return next((row.run_id for row in log.find(TrialCited, trial_id, newest=1)), None)
+
+
 def current(log: Log, kind: Kind | None) -> Iterator[Listed]:
     """List the runs newest first, leaving out imports that a later import supersedes."""
     kinds: list[Kind] = [kind] if kind else ["trial", "job"]
