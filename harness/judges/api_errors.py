@@ -25,5 +25,5 @@ def unreachable(error: Exception) -> Reply:
 def badly_set_up(error: Exception) -> Reply:
     if isinstance(error, UnicodeEncodeError):
         return Reply(error=_BAD_HEADER, permanent=True)
-    fix = "Check the key, HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE."
+    fix = "Check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE."
     return Reply(error=f"the request can't be made: {str(error).rstrip('.')}. {fix}", permanent=True)

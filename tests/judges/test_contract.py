@@ -150,5 +150,5 @@ def test_network_settings_that_the_sdk_cannot_use_are_an_error(harness, judge, e
 def test_a_key_that_was_pasted_badly_is_an_error_and_stays_hidden(harness, judge, inside):
     env = dict.fromkeys(("ANTHROPIC_API_KEY", "OPENAI_API_KEY"), f"first-half{inside}second-half")
     result, answers = ask(harness, judge, code=3, env=env)
-    assert answers and all("the key" in answer.error for answer in answers)
+    assert answers and all("line break" in answer.error for answer in answers)
     assert "second-half" not in json.dumps(result) and b"second-half" not in Path("out/harness.db").read_bytes()
