@@ -16,6 +16,7 @@ from harness.cases.formats.graders import GraderTarget
 from harness.cases.formats.plugin_eval import CASE_FILE, PROMPT_FILE, is_plugin_case, read_plugin_case
 from harness.cases.model import Case
 from harness.cases.overlooked import some_of, unread_case_files
+from harness.cases.unanswerable import skip_unanswerable
 from harness.core.errors import BadInput
 from harness.core.log.snapshot import File, Snapshot
 from harness.core.plugin import MANIFEST
@@ -99,7 +100,7 @@ def load_cases(
                 *(draft.case.id for draft in others),
             )
             read = [draft for draft in read if draft not in others]
-        drafts += _with_unique_ids(read, drafts, notes)
+        drafts += _with_unique_ids([_answerable(draft, notes) for draft in read], drafts, notes)
         warnings += notes.warnings
     sources = [path.parent if path.name in (CASE_FILE, PROMPT_FILE) else path for path in paths]
     unread = _unread(plugin if plugin and shared else skill_folder, cases_path, sources, drafts)
@@ -186,6 +187,10 @@ def _is_for_a_sibling(case: Case, skill: Path) -> bool:
         GraderTarget(path.parent.name, plugin) for path in here.parent.glob(f"*/{SKILL_FILE}") if path.parent != here
     ]
     return case.should_trigger is not True and any(other.fits(pattern) for other in siblings for pattern in wanted)
+
+
+def _answerable(draft: Draft, notes: Notes) -> Draft:
+    return replace(draft, case=draft.case.model_copy(update={"checks": skip_unanswerable(draft.case.checks, notes)}))
 
 
 def _with_unique_ids(drafts: list[Draft], earlier: list[Draft], notes: Notes) -> list[Draft]:

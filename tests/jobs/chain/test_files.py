@@ -254,3 +254,10 @@ def test_failures_are_injected_once_for_each_way_of_handling_them(harness):
     write_chain(STEPS, {"id": "a", "input": "A"}, {"id": "b", "input": "B"}, {"id": "c", "input": "C", **retrying})
     assert [len(case["tests"]) for case in planned(harness, "post.yaml")["cases"]] == [4, 2, 4]
     assert [len(case["tests"]) for case in planned(harness, "post.yaml", "--case", "b")["cases"]] == [2]
+
+
+def test_a_check_on_a_path_outside_the_workspace_gives_no_verdict(harness):
+    write_skills(draft=DRAFT)
+    write_chain(["draft"], final=[{"type": "file_absent", "value": "../left.md"}])
+    result = run(harness, code=3)
+    assert "outside the workspace: `../left.md`" in result["warnings"][0]

@@ -11,6 +11,7 @@ from harness.cases.checks import placed, read_checks, type_name, words
 from harness.cases.draft import Draft, Input, Notes
 from harness.cases.formats.own import Placed
 from harness.cases.model import Check
+from harness.cases.unanswerable import skip_unanswerable
 from harness.core.errors import BadInput
 from harness.core.validate import Spec, line_of
 from harness.jobs.chain.spec.fields import Language, Names, OnFailure, read_fields
@@ -117,7 +118,8 @@ def _checks(written: Any, notes: Notes) -> tuple[Check, ...]:
     """Read checks from a list of assertions, from one alone, or from `{assertions: ...}`."""
     if isinstance(written, dict) and [*map(type_name, written)] == ["assertions"]:
         [written] = written.values()
-    return read_checks(written if written is None or isinstance(written, list) else [written], notes.source)
+    listed = written if written is None or isinstance(written, list) else [written]
+    return skip_unanswerable(read_checks(listed, notes.source), notes)
 
 
 def _is_unusual(draft: Draft) -> bool:

@@ -1,0 +1,34 @@
+"""What a cases file asks for is checked as its author meant it, or else a warning names it."""
+
+import pytest
+
+from tests.cases.support import load, own, skill, texts
+
+EVALS = "evals/evals.json"
+GRADER = "---\ntype: regex\n---\nhi\n"
+
+
+def verdicts(harness, agent, *, code):
+    result = harness("test", "notes", "--runs", 1, "--judge", "none", "--agent-command", agent, "--json", code=code)
+    return [check["verdict"] for check in result.json["cases"][0]["with_skill"]["runs"][0]["checks"]]
+
+
+def test_a_path_that_can_match_nothing_gives_no_verdict(harness):
+    paths = ["../left.md", "/left.md", "~/left.md", "docs\\a.md", "docs/*.{md,txt}", "./docs/../b.md"]
+    skill(own(*({"type": "file_absent", "value": path} for path in paths)))
+    assert verdicts(harness, "mkdir docs; touch docs/a.md; echo Done", code=3) == [*["error"] * 5, "pass"]
+
+
+@pytest.mark.parametrize(
+    ("assertion", "kind", "said"),
+    [
+        ({"type": "file_contains", "path": "/out/a.md", "value": "x"}, "skipped", "outside the workspace: `/out/a.md`"),
+        ({"type": "tool_not_used", "value": "Bash(rm:*)"}, "skipped", "not in its name: `Bash(rm:*)`"),
+        ({"type": "tool_order", "value": ["Read", {"value": "Bash(ls)"}]}, "skipped", "`Bash(ls)`"),
+        ({"type": "tool_not_used", "value": "bash"}, "tool_not_used", "`bash` (`Bash`)"),
+    ],
+)
+def test_a_path_or_a_tool_that_would_never_match_is_named(assertion, kind, said):
+    suite = load(own(assertion))
+    assert [check.type for check in suite.cases[0].checks] == [kind]
+    assert said in suite.warnings[0]
