@@ -106,7 +106,7 @@ def _typed(item: dict[str, Any], notes: Notes) -> list[Check]:
     ignoring = {key for key, value in _IGNORE_CASE.items() if fields.get(key) == value}
     match [*(fields.keys() - ignoring)]:
         case [key] if key in _OPERANDS and (checks := _by_code(name, fields[key], ignore_case=bool(ignoring))):
-            return checks
+            return [check.model_copy(update={"weight": _weight(item)}) for check in checks]
     if not any(key in item for key in _SENTENCES) or "value" in item:
         if not _kind(name):
             refuse_near_miss(name)
@@ -119,8 +119,11 @@ def _in_words(item: dict[str, Any]) -> Check:
     name = type_name(item.get("type", ""))
     type_matters = _kind(name) not in (None, "contains") or re.search("not|negat|absen|forbid", name)
     alone = key is not None and not type_matters and item.keys() <= {key, *_LABELS}
-    weight = item["weight"] if type(item.get("weight")) in (int, float) and item["weight"] > 0 else 1
-    return make_check("judge", value=words(item[key] if key and alone else item), weight=weight)
+    return make_check("judge", value=words(item[key] if key and alone else item), weight=_weight(item))
+
+
+def _weight(item: dict[str, Any]) -> float:
+    return float(item["weight"]) if type(item.get("weight")) in (int, float) and item["weight"] > 0 else 1.0
 
 
 def read_keyed(key: str, value: Any, notes: Notes) -> Iterator[Check]:
@@ -139,7 +142,7 @@ def read_expectations(value: Any, notes: Notes) -> Iterator[Check]:
     if isinstance(value, list):
         for index, item in enumerate(value):
             try:
-                yield from read_expectations(item, notes)
+                yield from read_entry(item, notes)
             except BadInput as error:
                 raise placed(error, notes.source, line_of(value, index)) from None
     elif not isinstance(value, dict):
@@ -152,6 +155,23 @@ def read_expectations(value: Any, notes: Notes) -> Iterator[Check]:
             yield from read_keyed(key, item, notes)
     elif any(str(value.get(key) or "").strip() for key in (*_SENTENCES, "name")):
         yield _in_words(value)
+
+
+def read_entry(item: Any, notes: Notes) -> Iterator[Check]:
+    """The checks in one entry of a list. The keys of an entry such as `{id, text, critical}` are one expectation."""
+    is_untyped = isinstance(item, dict) and not isinstance(item.get("type"), str)
+    if not is_untyped or _is_labelled_sentence(item) or item.keys().isdisjoint(("id", "name", *_SENTENCES)):
+        yield from read_expectations(item, notes)
+        return
+    apart = {key: value for key, value in item.items() if _stands_alone(type_name(key), value)}
+    rest = {key: value for key, value in item.items() if key not in apart}
+    if not apart or rest.keys() - (_LABELS - {"description"}):
+        yield _in_words(rest)
+    yield from read_expectations(apart, notes)
+
+
+def _stands_alone(name: str, value: Any) -> bool:
+    return bool(_by_code(name, value) or (_LIST.fullmatch(name) and isinstance(value, list | dict)))
 
 
 def _is_labelled_sentence(item: dict[str, Any]) -> bool:

@@ -32,3 +32,24 @@ def test_a_path_or_a_tool_that_would_never_match_is_named(assertion, kind, said)
     suite = load(own(assertion))
     assert [check.type for check in suite.cases[0].checks] == [kind]
     assert said in suite.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("entry", "read"),
+    [
+        ({"id": "a1", "text": "It is short", "critical": True}, ["id: a1; text: It is short; critical: true"]),
+        ({"name": "greets", "contains": "Hi"}, ['the reply or a file made contains "Hi"']),
+        ({"description": "It greets", "contains": "Hi"}, ["It greets", 'the reply or a file made contains "Hi"']),
+        ({"name": "tone", "checks": ["It is polite", "It is short"]}, ["It is polite", "It is short"]),
+        ({"size": "A4", "pages": 2}, ["size: A4", "pages: 2"]),
+    ],
+)
+def test_the_judge_is_not_asked_whether_a_label_holds(entry, read):
+    (case,) = load({EVALS: {"evals": [{"prompt": "Go", "assertions": [entry]}]}}).cases
+    assert [check.text for check in case.checks] == read
+
+
+def test_another_tools_type_keeps_its_weight():
+    entry = {"type": "contains_text", "value": "Hi", "weight": 3}
+    (case,) = load({EVALS: {"evals": [{"prompt": "Go", "assertions": [entry]}]}}).cases
+    assert [(check.type, check.weight) for check in case.checks] == [("contains", 3)]

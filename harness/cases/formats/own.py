@@ -12,7 +12,7 @@ from pydantic import ConfigDict, Field
 from harness.cases.assertions import Text
 from harness.cases.checks import make_check, placed, read_checks
 from harness.cases.draft import Draft, Input, Notes
-from harness.cases.expectations import read_expectations
+from harness.cases.expectations import read_entry
 from harness.cases.formats.conversations import NotBlank, WrittenTurn, WrittenUser, are_own_turns, is_user, read_script
 from harness.cases.model import Case, Check
 from harness.core.errors import BadInput
@@ -134,7 +134,7 @@ def _checks(written: Any, notes: Notes) -> Iterator[Check]:
     """Read the assertions. A mapping that matches none of our types is read as it would be in a free-form file."""
     for check, item in zip(read_checks(written, notes.source), written or (), strict=True):
         if check.needs_judge and isinstance(item, dict) and item.get("type") != "judge":
-            yield from read_expectations(item, notes)
+            yield from read_entry(item, notes)
         else:
             yield check
 
