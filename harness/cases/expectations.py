@@ -126,9 +126,16 @@ def _weight(item: dict[str, Any]) -> float:
     return float(item["weight"]) if type(item.get("weight")) in (int, float) and item["weight"] > 0 else 1.0
 
 
+def note_empty(notes: Notes, *places: str) -> None:
+    notes.add("these empty values are not checked (in YAML, text that starts with `#` needs quotes)", *places)
+
+
 def read_keyed(key: str, value: Any, notes: Notes) -> Iterator[Check]:
     """The checks in one `key: value` of a case, or of its expectations."""
     name = type_name(key)
+    if _kind(name) and (value is None or (isinstance(value, list) and None in value)):
+        note_empty(notes, f"`{key}`")
+        value = [item for item in value or () if item is not None]
     if _LIST.fullmatch(name) and not isinstance(value, bool):
         yield from read_expectations(value, notes)
     elif " " not in key and (checks := _by_code(name, value)):  # `Should contain: a summary` is a sentence
@@ -141,6 +148,8 @@ def read_expectations(value: Any, notes: Notes) -> Iterator[Check]:
     """The checks in a sentence, a mapping, or a list of either."""
     if isinstance(value, list):
         for index, item in enumerate(value):
+            if item is None and (line := line_of(value, index)):
+                note_empty(notes, f"line {line}")
             try:
                 yield from read_entry(item, notes)
             except BadInput as error:

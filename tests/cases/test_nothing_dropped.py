@@ -53,3 +53,26 @@ def test_another_tools_type_keeps_its_weight():
     entry = {"type": "contains_text", "value": "Hi", "weight": 3}
     (case,) = load({EVALS: {"evals": [{"prompt": "Go", "assertions": [entry]}]}}).cases
     assert [(check.type, check.weight) for check in case.checks] == [("contains", 3)]
+
+
+def test_a_heading_that_yaml_takes_for_a_comment_is_named():
+    text = """\
+cases:
+  - prompt: Go
+    must_contain: ## Summary
+    expected:
+      contains:
+        - ## Risks
+        - Owner
+    assertions:
+      - # Title comes first
+"""
+    suite = load({"tests/test-cases.yaml": text})
+    assert texts(suite.cases[0]) == [("contains", 'the reply or a file made contains "Owner"')]
+    assert suite.warnings[0].endswith("needs quotes): `must_contain`, `contains`, line 9")
+
+
+def test_a_key_that_json_repeats_is_named():
+    suite = load({EVALS: '{"evals": [{"prompt": "Go", "assertions": ["First"], "assertions": ["Second"]}]}'})
+    assert texts(suite.cases[0]) == [("judge", "Second")]
+    assert suite.warnings[0].endswith("only the last is read: `assertions`")

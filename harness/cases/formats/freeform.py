@@ -9,7 +9,7 @@ import yaml
 
 from harness.cases.checks import placed, type_name
 from harness.cases.draft import Draft, Input, Notes
-from harness.cases.expectations import is_expectation, read_keyed
+from harness.cases.expectations import is_expectation, note_empty, read_keyed
 from harness.cases.formats.conversations import can_be_said, is_user, read_script
 from harness.cases.formats.own import Settings
 from harness.cases.model import Case, Check
@@ -115,6 +115,7 @@ def _read_checks(fields: dict[str, Any], notes: Notes, expect: Expectations) -> 
     # A `rubric` that is a mapping holds target scores, on a scale that its author chose.
     written = {k: v for k, v in fields.items() if is_expectation(k) and not (k == "rubric" and isinstance(v, dict))}
     notes.unused(*(key for key in fields if key not in {*written, *_CASE_LABELS}))
+    note_empty(notes, *(f"`{key}`" for key, value in written.items() if value is None))
     checks = expect({key: value for key, value in written.items() if value is not None}, notes)
     return list({check.model_dump_json(): check for check in checks}.values())
 
