@@ -15,7 +15,7 @@ from harness.cases.formats.foreign import UnsupportedFormat, refuse_scenarios, r
 from harness.cases.formats.graders import GraderTarget
 from harness.cases.formats.plugin_eval import CASE_FILE, PROMPT_FILE, is_plugin_case, read_plugin_case
 from harness.cases.model import Case
-from harness.cases.overlooked import some_of, unread_case_files
+from harness.cases.overlooked import some_of, unread_case_files, unread_graders
 from harness.cases.unanswerable import skip_unanswerable
 from harness.core.errors import BadInput
 from harness.core.log.snapshot import File, Snapshot
@@ -148,7 +148,7 @@ def _read(path: Path, subject: GraderTarget, folder_name: str, notes: Notes) -> 
     text = read_text(path)
     if path.name in (CASE_FILE, PROMPT_FILE):
         main = path.with_name(CASE_FILE)
-        return [read_plugin_case(_case_texts(path.parent), main if main.is_file() else path, subject, notes)]
+        return [read_plugin_case(_case_texts(path.parent, notes), main if main.is_file() else path, subject, notes)]
     refuse_scenarios(text, path)
     data = parse_document(text, notes)
     if is_plugin_case(data):
@@ -161,7 +161,7 @@ def _read(path: Path, subject: GraderTarget, folder_name: str, notes: Notes) -> 
     return read_document(data, path, notes)
 
 
-def _case_texts(folder: Path) -> dict[str, str]:
+def _case_texts(folder: Path, notes: Notes) -> dict[str, str]:
     """Read a case folder's files, plus any mocks that it inherits from the folders above it, up to `evals`."""
     above = list(folder.resolve().parents)
     top = next((index for index, up in enumerate(above) if up.name == "evals"), 0)
@@ -172,7 +172,12 @@ def _case_texts(folder: Path) -> dict[str, str]:
     # Read again by name: these must be UTF-8, and count even where git ignores them.
     own = [folder / CASE_FILE, folder / PROMPT_FILE, *folder.glob("graders/*.md")]
     inside = [path for path in own if path.is_file() and not path.is_symlink()]
-    return texts | {path.relative_to(folder).as_posix(): read_text(path) for path in inside}
+    by_name = {path.relative_to(folder).as_posix(): read_text(path) for path in inside}
+    notes.add(
+        f"these are not read, as graders must be in {CASE_FILE} or graders/NAME.md, and not behind a link",
+        *unread_graders(folder, by_name),
+    )
+    return texts | by_name
 
 
 def _is_for_a_sibling(case: Case, skill: Path) -> bool:

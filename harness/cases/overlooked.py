@@ -17,6 +17,7 @@ _KEY_OF_A_PROMPT = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _HOLDS_NO_CASES = {"results", "mocks", "node_modules", "graders", "files", "fixtures", "outputs"}
+_PART_OF_A_CASE = re.compile(r"case\.ya?ml|(.+/)?graders/.+\.(md|markdown|ya?ml|json)", re.IGNORECASE)
 _LOOKED_AT_BYTES = 16_384
 _MOST_ENTRIES = 2000
 _MOST_NAMED = 10
@@ -46,6 +47,13 @@ def _looks_like_cases(path: Path) -> bool:
         with suppress(OSError), path.open("rb") as file:
             return bool(_KEY_OF_A_PROMPT.search(file.read(_LOOKED_AT_BYTES).removeprefix(b"\xef\xbb\xbf")))
     return False
+
+
+def unread_graders(folder: Path, read: Collection[str]) -> list[str]:
+    """The files in a `claude plugin eval` case's folder that look as if they hold graders, and are not `read`."""
+    closed = _HOLDS_NO_CASES - {"graders"}
+    paths = statuses(folder, lambda relative: relative.rpartition("/")[2] in closed, limit=_MOST_ENTRIES)
+    return [well_formed(path) for path in sorted(paths) if _PART_OF_A_CASE.fullmatch(path) and path not in read]
 
 
 def left_out_of(fixture: Path, place: str, inputs: Snapshot) -> list[str]:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from harness.cases.loading import load_cases
 from tests.cases.support import load, own, skill, texts
 
 EVALS = "evals/evals.json"
@@ -76,3 +77,28 @@ def test_a_key_that_json_repeats_is_named():
     suite = load({EVALS: '{"evals": [{"prompt": "Go", "assertions": ["First"], "assertions": ["Second"]}]}'})
     assert texts(suite.cases[0]) == [("judge", "Second")]
     assert suite.warnings[0].endswith("only the last is read: `assertions`")
+
+
+def test_graders_that_are_not_read_are_named():
+    folder = skill(
+        {
+            "evals/a/prompt.md": "---\ngraders: [{type: regex, pattern: bye}]\nadd_dirs: ['']\n---\nGo",
+            "evals/a/case.yml": "graders: [{type: regex, pattern: bye}]",
+            "evals/shared.md": GRADER,
+            **{f"evals/a/graders/{name}": GRADER for name in ("read.md", "LOUD.MD", "more/deep.md", "plain.yaml")},
+        }
+    )
+    (folder / "evals/a/graders/linked.md").symlink_to("../../shared.md")
+    suite = load_cases(folder)
+    assert texts(suite.cases[0]) == [("regex", "read: the reply matches /hi/")]
+    assert [warning.rpartition(": ")[2] for warning in suite.warnings] == [
+        "case.yml, graders/LOUD.MD, graders/linked.md, graders/more/deep.md, graders/plain.yaml",
+        "`graders`",
+    ]
+
+
+def test_a_count_of_none_holds_where_no_file_was_made(harness):
+    grader = "---\ntype: regex\ntarget: files\nmatch: count:0\n---\ntmp\n"
+    skill({"evals/a/prompt.md": "Go", "evals/a/graders/tidy.md": grader})
+    assert verdicts(harness, "echo Done", code=0) == ["pass"]
+    assert verdicts(harness, "touch a.tmp; echo Done", code=1) == ["fail"]

@@ -96,7 +96,8 @@ class RegexGrader(PluginEvalGrader):
             {"path": self.target.path} if isinstance(self.target, InFile) else {"target": _TARGETS[self.target]}
         )
         args |= {"count": int(count)} if count else {}
-        if isinstance(self.target, InFile) and (self.match == "not_contains" or count == "0"):
+        is_list = self.target in ("files", "mock_calls")
+        if (is_list and count == "0") or ("path" in args and (self.match == "not_contains" or count == "0")):
             args["allow_empty"] = True
         check = make_check("not_regex" if self.match == "not_contains" else "regex", value=pattern, **args)
         return check.model_copy(update={"text": check.text.replace(f"/{pattern}/", f"/{self.pattern}/{self.flags}")})

@@ -26,7 +26,8 @@ SCAFFOLD = ".scaffold"
 """Where the case's own files are while its set-up script runs, so that the script finds what lies beside it."""
 _DEFAULTS = {"max_turns": 10, "timeout_seconds": 300}
 _LABELS = {"schema_version", "name", "description", "tags", "plugins", "expected_outcome"}
-_READ = {"execution", "context", "graders", "prompt", "scaffold_script", "add_dirs", *Settings.model_fields}
+_SECTIONS = ("execution", "context", "graders")
+_READ = {*_SECTIONS, "prompt", "scaffold_script", "add_dirs", *Settings.model_fields}
 _READ |= {"history_file", "env", "append_system_prompt"}
 _VARIABLE = re.compile(r"EVAL_[A-Z0-9_]*")
 _MOCK = re.compile(r"mocks/([^/]+)/(?:([^/]+)\.md|(_tools)\.json)")
@@ -37,7 +38,7 @@ def is_plugin_case(data: Any) -> bool:
     return isinstance(data, dict) and ("execution" in data or "graders" in data) and "schema_version" in data
 
 
-def _fields(files: Mapping[str, str], folder: PurePath, source: PurePath) -> tuple[dict[str, Any], Any]:
+def _fields(files: Mapping[str, str], source: PurePath, notes: Notes) -> tuple[dict[str, Any], Any]:
     """Return the case's settings, where `prompt.md` overrides `case.yaml`, and the graders of `case.yaml`."""
     document = parse_yaml(files.get(CASE_FILE, ""), source) or {}
     parts = [document]
@@ -46,25 +47,26 @@ def _fields(files: Mapping[str, str], folder: PurePath, source: PurePath) -> tup
     if not all(isinstance(part, dict) for part in parts) or not isinstance(document.get("graders") or [], list):
         fix = "Write `execution` and `context` as mappings, and `graders` as a list."
         raise BadInput("is not laid out as a case", source=source, line=line_of(document), fix=fix)
-    top, body = front_matter(files.get(PROMPT_FILE, ""), folder / PROMPT_FILE)
+    top, body = front_matter(files.get(PROMPT_FILE, ""), source.parent / PROMPT_FILE)
+    misplaced = (f"`{key}`" for part in [*parts[1:], top] for key in _SECTIONS if part.get(key))
+    notes.add(f"these keys are read only at the top of {CASE_FILE}", *misplaced)
     merged = {key: value for part in [*parts, top] for key, value in part.items() if value is not None}
     return merged | ({"prompt": body.strip()} if body.strip() else {}), document.get("graders") or []
 
 
 def read_plugin_case(files: Mapping[str, str], source: PurePath, subject: GraderTarget, notes: Notes) -> Draft:
     """Read one case from its folder's `files`, which include the suite's `mocks/`. `source` is its main file."""
-    folder = source.parent
-    fields, graders = _fields(files, folder, source)
+    fields, graders = _fields(files, source, notes)
     notes.unused(*(key for key in fields if key not in _LABELS | _READ and fields[key]))
     if not isinstance(prompt := fields.get("prompt"), str) or not prompt.strip():
         raise BadInput("has no prompt", source=source, fix=f"Write one in {PROMPT_FILE}, or as `execution.prompt`.")
     settings = validated(Settings, _DEFAULTS | {k: fields[k] for k in Settings.model_fields if k in fields}, source)
-    name = str(fields.get("name") or folder.name)
+    name = str(fields.get("name") or source.parent.name)
     if not subject.name and slash_command(prompt)[0]:  # a command is no call to the Skill tool, though it loads one
         subject = replace(subject, by_tool_alone=True)
     checks = _checks(graders, files, source, subject, notes)
     folders = fields.get("add_dirs") or []
-    inputs = [Input(str(path), str(path)) for path in (folders if isinstance(folders, list) else [folders])]
+    inputs = [Input(str(path), str(path)) for path in (folders if isinstance(folders, list) else [folders]) if path]
     prepare = None
     if script := fields.get("scaffold_script"):
         notes.add("a live run executes the set-up script", f"`{script}`")
@@ -113,7 +115,7 @@ def _checks(
         if fields:
             graders.append((fields, body, PurePath(path).stem, source.parent / path, fields.line))
         else:
-            notes.add("these files have no front matter, so they are no graders", path)
+            notes.add("these files have no front matter, so they are not read as graders", path)
     checks = []
     for written, body, name, file, line in graders:
         match written:
