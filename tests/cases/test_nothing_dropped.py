@@ -102,3 +102,11 @@ def test_a_count_of_none_holds_where_no_file_was_made(harness):
     skill({"evals/a/prompt.md": "Go", "evals/a/graders/tidy.md": grader})
     assert verdicts(harness, "echo Done", code=0) == ["pass"]
     assert verdicts(harness, "touch a.tmp; echo Done", code=1) == ["fail"]
+
+
+def test_dotnets_expected_output_of_several_lines_must_be_there_whole(harness):
+    command = {"type": "run_command_and_assert", "command_to_run": "cat", "command_arguments": "log"}
+    wanted = ["Passed\n", "Built (1)\nPassed", "built (1)\nFailed\n"]
+    assertions = [{**command, "expected_std_output_contains": text} for text in wanted]
+    skill({"tests/eval.yaml": {"scenarios": [{"name": "a", "prompt": "Go", "assertions": assertions}]}})
+    assert verdicts(harness, "printf 'Built (1)\\nFailed\\n' > log; echo Done", code=1) == ["fail", "fail", "pass"]

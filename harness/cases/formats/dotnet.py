@@ -3,6 +3,7 @@
 Its checks on the reply ignore letter case, its checks on files do not, and its globs stop at a `/`.
 """
 
+import re
 import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
@@ -21,6 +22,8 @@ from harness.core.validate import Spec, line_of, validated
 _OWN_KEYS = {"expect_activation", "expect_tools", "reject_tools"}
 _SETUP_KEYS = {"copy_test_files", "files", "commands"}
 _OWN_TYPES = {"output_contains", "output_not_contains", "output_matches", "output_not_matches", "exit_success"}
+# Perl's patterns are the closest to .NET's that every machine has.
+_MATCHES = "perl -0777 -ne 'BEGIN { $p = shift } $found = /$p/i; END { exit !$found }' --"
 # Its scenarios are written with the tool names of GitHub Copilot.
 _TOOLS = {
     "bash": "Bash",
@@ -105,10 +108,10 @@ class _Assertion(_Entry):
             ("out", self.expected_std_output_contains, self.expected_std_output_matches),
             ("err", self.expected_std_error_contains, self.expected_std_error_matches),
         ):
-            tests += [f'grep -qiF -e {shlex.quote(text)} "$HOME/{stream}"'] if text else []
-            # Perl's patterns are the closest to .NET's that every machine has.
-            search = "perl -0777 -ne 'BEGIN { $p = shift } $found = /$p/i; END { exit !$found }' --"
-            tests += [f'{search} {shlex.quote(pattern)} "$HOME/{stream}"'] if pattern else []
+            # grep would take each line of a text as an alternative, and an empty line matches everything.
+            search, sought = (_MATCHES, re.escape(text)) if "\n" in text else ("grep -qiF -e", text)
+            tests += [f'{search} {shlex.quote(sought)} "$HOME/{stream}"'] if text else []
+            tests += [f'{_MATCHES} {shlex.quote(pattern)} "$HOME/{stream}"'] if pattern else []
         run = f'{command} >"$HOME/out" 2>"$HOME/err"; status=$?; cat "$HOME/out" "$HOME/err"'
         found = '[ "$status" -ne 127 ] || exit 127'
         check = make_check("command", value=f"{run}; {found}; {' && '.join(tests) or 'exit $status'}")
