@@ -110,3 +110,9 @@ def test_dotnets_expected_output_of_several_lines_must_be_there_whole(harness):
     assertions = [{**command, "expected_std_output_contains": text} for text in wanted]
     skill({"tests/eval.yaml": {"scenarios": [{"name": "a", "prompt": "Go", "assertions": assertions}]}})
     assert verdicts(harness, "printf 'Built (1)\\nFailed\\n' > log; echo Done", code=1) == ["fail", "fail", "pass"]
+
+
+def test_a_trigger_set_keeps_its_tags_and_needs_no_id():
+    queries = [{"id": None, "query": "Take notes", "should_trigger": True, "tags": ["smoke"]}]
+    (case,) = load({"evals/trigger_eval.json": queries}).cases
+    assert (case.id.partition("-")[0], case.tags) == ("trigger", ("smoke",))

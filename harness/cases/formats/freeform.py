@@ -101,7 +101,7 @@ def _draft(raw: Any, position: int, line: int | None, notes: Notes, expect: Expe
     user = fields.pop("user") if is_user(fields.get("user")) else None
     script = read_script(prompt, turns, user, lambda turn: _read_checks(by_key(turn), notes, expect))
     inputs = [item for key in _FILES for item in _inputs(fields.pop(key, None) or [])]
-    settings = _settings(fields, notes)
+    settings = take_settings(fields, notes)
     example = fields.pop("example") if isinstance(fields.get("example"), str) else None
     checks = [*script.checks, *_read_checks(fields, notes, expect)]
     case = settings.case(
@@ -120,7 +120,7 @@ def _read_checks(fields: dict[str, Any], notes: Notes, expect: Expectations) -> 
     return list({check.model_dump_json(): check for check in checks}.values())
 
 
-def _settings(fields: dict[str, Any], notes: Notes) -> Settings:
+def take_settings(fields: dict[str, Any], notes: Notes) -> Settings:
     """Remove our settings from the fields and return them. Another tool may mean something else by the same key."""
     given = {key: value for key in Settings.model_fields if (value := fields.pop(key, None)) is not None}
     for key, value in list(given.items()):

@@ -9,7 +9,7 @@ from typing import Any
 
 from harness.cases.checks import make_check, placed, type_name
 from harness.cases.draft import Draft, Notes
-from harness.cases.formats.freeform import by_key, case_lists, note_unused
+from harness.cases.formats.freeform import by_key, case_lists, note_unused, take_settings
 from harness.cases.formats.own import Settings
 from harness.cases.model import Check
 from harness.core.errors import BadInput
@@ -96,8 +96,9 @@ def _draft(entry: Any, line: int | None, notes: Notes) -> Draft:
     if should is None:
         raise BadInput("it has no `should_trigger`", fix="Add it, as true or false.")
     # An id that is made from the query stays with it when the list is reordered, so results still compare.
-    case_id = str(entry.get("id", f"trigger-{digest(query)[:6]}"))
-    settings = validated(Settings, {"should_trigger": should}, None)
+    case_id = f"trigger-{digest(query)[:6]}" if entry.get("id") in (None, "") else str(entry["id"])
+    tags = take_settings({"tags": entry.get("tags")}, notes).tags
+    settings = validated(Settings, {"should_trigger": should, "tags": tags}, None)
     case = settings.case(id=case_id, name=str(entry.get("name") or excerpt(query, 50)), prompt=query, checks=checks)
     return Draft(case, notes.source, line)
 
