@@ -60,7 +60,7 @@ def test_the_example_in_the_docs_loads_and_survives_a_plan():
         ("{type: regex, value: '(a{400}){400}'}", "limit of 100,000"),
         ("{type: tool_used, value: Read, max: 0}", "could never pass"),
         ("{type: tool_used, value: Read, min: 0}", "could never fail"),
-        ("{type: json_schema, value: {type: thing}}", "no JSON Schema"),
+        ("{type: json_schema, value: {type: thing}}", "not a valid JSON Schema"),
         ("{type: json_schema, value: {$ref: other.json}}", "nothing is fetched"),
         ("[a]", "neither a sentence"),
     ],

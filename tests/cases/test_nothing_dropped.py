@@ -116,3 +116,13 @@ def test_a_trigger_set_keeps_its_tags_and_needs_no_id():
     queries = [{"id": None, "query": "Take notes", "should_trigger": True, "tags": ["smoke"]}]
     (case,) = load({"evals/trigger_eval.json": queries}).cases
     assert (case.id.partition("-")[0], case.tags) == ("trigger", ("smoke",))
+
+
+def test_a_schema_with_keywords_in_odd_places_is_no_crash(harness):
+    schemas = [
+        {"type": "object", "properties": {"a": {"$ref": "#/type"}}},
+        {"properties": {"type": {"type": "string"}, "a": {"$ref": "#/properties"}}},
+        {"properties": {"patternProperties": True}},
+    ]
+    skill(own(*({"type": "json_schema", "value": schema} for schema in schemas)))
+    assert verdicts(harness, """echo '{"a": 1}'""", code=3) == ["error", "error", "pass"]

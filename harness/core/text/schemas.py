@@ -5,7 +5,7 @@ from itertools import count
 from typing import Any
 
 from jsonschema import Draft202012Validator, SchemaError, ValidationError, validators
-from jsonschema.exceptions import best_match
+from jsonschema.exceptions import UnknownType, best_match
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
@@ -38,13 +38,14 @@ def schema_problem(schema: dict[str, Any]) -> str | None:
     try:
         _dialect(schema).check_schema(schema, format_checker=None)
         for part in parts:
-            for pattern in [part.get("pattern"), *(part.get("patternProperties") or ())]:
+            by_pattern = part.get("patternProperties")
+            for pattern in [part.get("pattern"), *(by_pattern if isinstance(by_pattern, dict) else ())]:
                 if isinstance(pattern, str):
                     patterns.compile_pattern(pattern)
             if isinstance(target := part.get("$ref"), str) and not target.startswith("#"):
                 return f"`$ref` names {target}, and nothing is fetched: copy that schema under `$defs`"
     except SchemaError as error:
-        return f"is no JSON Schema: {excerpt(error.message, 160)}"
+        return f"is not a valid JSON Schema: {excerpt(error.message, 160)}"
     except BadInput as error:
         return error.cause
     # jsonschema would search these patterns itself, with no time limit.
@@ -87,10 +88,13 @@ def misfit(schema: dict[str, Any], value: Any) -> str | None:
     """How the value breaks the schema, if it does. May raise `SchemaUnusable` or `PatternTimeout`."""
     dialect, followed = _dialect(schema), count(1)
 
-    def reference(*arguments: Any) -> Any:
+    def reference(*arguments: Any) -> Iterator[ValidationError]:
         if next(followed) > REFERENCES:
             raise RecursionError
-        return dialect.VALIDATORS["$ref"](*arguments)
+        try:
+            yield from dialect.VALIDATORS["$ref"](*arguments)
+        except (AttributeError, TypeError, UnknownType):  # jsonschema takes whatever it finds there for a schema
+            raise SchemaUnusable(f"what the schema has at `{arguments[1]}` is not a schema") from None
 
     bounded = {
         "pattern": _pattern,
