@@ -14,7 +14,7 @@ from harness.core.text import limits
 from harness.core.text.files import read_text
 from harness.core.text.yamlio import parse_yaml
 from harness.jobs.chain.spec.cases import read_cases
-from harness.jobs.chain.spec.document import ChainDefinition, read_definitions
+from harness.jobs.chain.spec.document import CASES_KEYS, ChainDefinition, read_definitions
 from harness.jobs.chain.spec.markdown import chain_sections, read_section, yaml_blocks
 from harness.jobs.chain.spec.steps import file_safe
 
@@ -116,8 +116,9 @@ def _cases(chain: ChainFiles, path: Path, notes: Notes) -> list[Draft]:
     text, steps = read_text(path), chain.definition.steps
     if path.suffix.lower() not in _MARKDOWN:
         data = parse_yaml(text, path)
-        return read_cases(by_key(data).get("tests", data) if isinstance(data, dict) else data, steps, notes)
-    chains = chain_sections(text, path)
+        top = by_key(data) if isinstance(data, dict) else {}
+        return read_cases(next((top[key] for key in CASES_KEYS if key in top), data), steps, notes)
+    chains = chain_sections(text, path, notes)
     sections = [section for name, own in chains.items() if _is_named(name, chain) for section in own]
     if not sections:
         name = chain.definition.name

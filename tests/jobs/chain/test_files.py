@@ -261,3 +261,19 @@ def test_a_check_on_a_path_outside_the_workspace_gives_no_verdict(harness):
     write_chain(["draft"], final=[{"type": "file_absent", "value": "../left.md"}])
     result = run(harness, code=3)
     assert "outside the workspace: `../left.md`" in result["warnings"][0]
+
+
+def test_a_case_under_another_heading_is_named(harness):
+    write_skills(draft=DRAFT, review=REVIEW)
+    cases = "## Chain Test: post\n### TC-1\n- Input: Tea\n## Edge cases\n### TC-2\n- Input: Milk\n"
+    write_files(".", {"post.yaml": CHAIN, "post.md": cases})
+    plan = harness("chain", "post.md", "--dry-run", "--json").json
+    assert [case["id"] for case in plan["cases"]] == ["TC-1"]
+    assert plan["warnings"] == ["post.md: these cases are under no `Chain Test:` heading, so they are not run: TC-2"]
+
+
+def test_a_file_of_cases_may_name_its_list_as_a_chain_does(harness):
+    write_skills(draft=DRAFT, review=REVIEW)
+    write_files(".", {"post.yaml": CHAIN, "more.yaml": TESTS.replace("tests", "test_cases")})
+    plan = harness("chain", "post.yaml", "--cases", "more.yaml", "--dry-run", "--json").json
+    assert [case["id"] for case in plan["cases"]] == ["TC-1"]

@@ -15,7 +15,8 @@ from harness.jobs.chain.spec.fields import OnFailure, read_fields
 from harness.jobs.chain.spec.model import ChainStep
 from harness.jobs.chain.spec.steps import read_steps
 
-_ALIASES = {"test_cases": "tests", "cases": "tests"}
+CASES_KEYS = ("tests", "test_cases", "cases")
+_ALIASES = dict.fromkeys(CASES_KEYS, "tests")
 _ARROW = re.compile(r"→|->|=>")
 _SKILL = re.compile(r"[a-z0-9][\w-]*(?::[a-z0-9][\w-]*)?", re.IGNORECASE | re.ASCII)
 _ASIDE = re.compile(r"^[^:]*:\s|\([^()]*\)")

@@ -67,7 +67,7 @@ def yaml_blocks(text: str) -> list[tuple[str, int]]:
     return [(block.content, block.map[0] + 2) for block in blocks if block.map]
 
 
-def chain_sections(text: str, source: object) -> dict[str, list[CaseSection]]:
+def chain_sections(text: str, source: object, notes: Notes | None = None) -> dict[str, list[CaseSection]]:
     """The sections that hold cases, by the name of their chain. A heading in a fenced block is only text."""
     tokens, lines = _BLOCKS.parse(text), text.split("\n")
     fenced = {number for token in tokens if token.type == "fence" and token.map for number in range(*token.map)}
@@ -87,6 +87,8 @@ def chain_sections(text: str, source: object) -> dict[str, list[CaseSection]]:
         elif section and tag > section.tag:
             section.body.append((f"# {title.rstrip(':')}:", False))
         elif tag:
+            if notes and (found := _CASE.fullmatch(title)):
+                notes.add("these cases are under no `Chain Test:` heading, so they are not run", found[1])
             sections, section = (sections if tag > depth else None), None
         elif section:
             section.body.append((line, number in fenced))
