@@ -350,4 +350,4 @@ def assertion_type(name: str) -> type[Assertion] | None:
         and hasattr(kind, "decide")
     ):
         return kind
-    raise extensions.faulty("assertions", name, "is no subclass of `harness.Assertion` with `describe` and `decide`")
+    raise extensions.faulty("assertions", name, "must subclass `harness.Assertion`, with `describe` and `decide`")

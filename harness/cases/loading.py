@@ -96,7 +96,7 @@ def load_cases(
         alone = shared and not with_siblings
         if alone and (others := [draft for draft in read if _is_for_a_sibling(draft.case, skill_folder)]):
             notes.add(
-                "without --in-plugin, left out, as it is for another skill of the plugin",
+                "without --in-plugin, these cases are left out, as each is for another skill of the plugin",
                 *(draft.case.id for draft in others),
             )
             read = [draft for draft in read if draft not in others]

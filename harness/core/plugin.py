@@ -59,10 +59,7 @@ class Plugin:
     @cached_property
     def servers(self) -> dict[str, Mapping[str, Any]]:
         """The MCP servers by name, with their variables not yet filled in."""
-        found: dict[str, Mapping[str, Any]] = {}
-        for config in self._configs("mcpServers", ".mcp.json"):
-            found |= {name: server for name, server in config.items() if isinstance(server, Mapping)}
-        return found
+        return self._servers("mcpServers", ".mcp.json")
 
     @property
     def server_bundles(self) -> list[str]:
@@ -83,8 +80,7 @@ class Plugin:
 
     @property
     def language_servers(self) -> dict[str, Mapping[str, Any]]:
-        configs = self._configs("lspServers", ".lsp.json")
-        return {name: server for config in configs for name, server in config.items() if isinstance(server, Mapping)}
+        return self._servers("lspServers", ".lsp.json")
 
     @property
     def tools(self) -> set[str]:
@@ -117,6 +113,10 @@ class Plugin:
     def _listed_paths(self, key: str) -> list[str]:
         paths = (posixpath.normpath(entry) for entry in self._listed(key) if isinstance(entry, str))
         return ["" if path == "." else path for path in paths]
+
+    def _servers(self, key: str, usual_file: str) -> dict[str, Mapping[str, Any]]:
+        configs = self._configs(key, usual_file)
+        return {name: server for config in configs for name, server in config.items() if isinstance(server, Mapping)}
 
     def _configs(self, key: str, usual_file: str) -> Iterator[Mapping[str, Any]]:
         """What the usual file holds, and what the manifest names or holds in place. Each may be wrapped in `key`."""

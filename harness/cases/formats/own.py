@@ -43,6 +43,10 @@ class Placed(Documented):
     """The path in the workspace. `.` puts a folder's contents at the top."""
 
 
+def inputs_of(files: Iterable[str | Placed]) -> list[Input]:
+    return [Input(item) if isinstance(item, str) else Input(item.source, item.to) for item in files]
+
+
 class Settings(Documented):
     """How a case is run."""
 
@@ -164,8 +168,7 @@ def read_own(data: Any, source: PurePath, notes: Notes) -> list[Draft]:
             example=written.example,
             prepare=written.setup_command,
         )
-        inputs = [Input(item) if isinstance(item, str) else Input(item.source, item.to) for item in written.files]
-        draft = Draft(case, source, line, inputs)
+        draft = Draft(case, source, line, inputs_of(written.files))
         if drafts.setdefault(case_id, draft) is not draft:
             raise draft.refusal(f"the case on line {drafts[case_id].line} has the same id", "Give each its own.")
     shared = validated(OwnFile, data, source).setup_command

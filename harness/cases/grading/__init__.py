@@ -1,4 +1,4 @@
-"""Checks on one trial: its reply, its files, commands run among them, its tool calls, and a judge's word on it."""
+"""Checks on one trial: its reply, its files, commands run among them, its tool calls, and a judge's verdicts."""
 
 from harness.cases.grading.result import CheckResult, Decision
 from harness.cases.grading.run import run_checks

@@ -9,7 +9,7 @@ from harness.core.errors import BadInput
 from harness.core.text import limits
 
 TIMED_OUT = f"the pattern took more than {limits.PATTERN_SECONDS:g} s to search"
-"""The reason for an `error` that hangs on the machine's speed, and so may not repeat."""
+"""The reason for an `error` that depends on the machine's speed, and so may not repeat."""
 
 _ITEM = r"\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]|\{\s*(\d+)\s*(?:,\s*\d*\s*)?\}|(\(\?#[^)]*\)|\s%s)|."
 # Group 2 is what may stand between a group and its repeat. In verbose mode, that includes a `#` comment.

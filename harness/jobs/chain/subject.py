@@ -57,7 +57,7 @@ class ChainUnderTest:
     """The ids of the cases that `--case` did not pick."""
     notes: tuple[str, ...]
     unrunnable: tuple[BadInput, ...]
-    """The faults that a dry run only warns of, and for which any other run is refused."""
+    """The problems that stop a real run. A dry run only warns of them."""
 
     @property
     def recording(self) -> Path:

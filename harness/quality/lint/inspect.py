@@ -1,4 +1,4 @@
-"""The static checks: a pure function of a snapshot. Only `job` imports pydantic, and nothing here imports `job`."""
+"""The static checks: a pure function of a snapshot. They import no pydantic, so that `lint` starts quickly."""
 
 from collections.abc import Sequence
 

@@ -28,12 +28,12 @@ TITLES = {
     "trigger_overlap": "Shares no trigger without a priority",
 }
 DUPLICATE_SHARE = 0.8
-"""Of the runs of four words in two bodies, how many they must share to be one text."""
+"""The share of their four-word phrases that two bodies must have in common to count as duplicates."""
 SIBLINGS_SHOWN = 30
-"""The judge sees those whose descriptions are most like the skill's."""
+"""How many siblings the judge sees. They are those whose descriptions are most like the skill's."""
 SIBLING_CHARS = 2_000
 
-# Spellings that agents pass over in silence, each with the field that took its place.
+# Spellings that agents silently ignore, each with the field that took its place.
 _DEPRECATED = {
     "tools": "allowed-tools",
     "allowed_tools": "allowed-tools",

@@ -8,8 +8,8 @@ from pydantic import Field
 
 from harness.cases.assertions import Text
 from harness.cases.checks import placed, read_checks, type_name, words
-from harness.cases.draft import Draft, Input, Notes
-from harness.cases.formats.own import Placed
+from harness.cases.draft import Draft, Notes
+from harness.cases.formats.own import Placed, inputs_of
 from harness.cases.model import Check
 from harness.cases.unanswerable import skip_unanswerable
 from harness.core.errors import BadInput
@@ -78,8 +78,7 @@ def read_case(item: Any, number: int, steps: Sequence[ChainStep], notes: Notes, 
         language=written.language,
         may_halt=any(check.needs_judge for check in _checks(written.expected_behavior, notes)),
     )
-    inputs = [Input(one) if isinstance(one, str) else Input(one.source, one.to) for one in written.files]
-    return Draft(case, notes.source, line, inputs)
+    return Draft(case, notes.source, line, inputs_of(written.files))
 
 
 def _by_step(written: Any, steps: Sequence[ChainStep], notes: Notes) -> tuple[dict[str, Any], dict[str, Policy]]:
