@@ -38,3 +38,8 @@ class AgentOptions:
     allow_hosts: tuple[str, ...] = ()
     from_settings: frozenset[str] = frozenset()
     """The names of the fields that a settings file gave, which need not be the user's own."""
+
+    @property
+    def shared_folders(self) -> list[Path]:
+        """The folders that every trial is given besides its skill."""
+        return [path for path in (*self.with_skills, self.with_plugin) if path]

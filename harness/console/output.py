@@ -167,6 +167,6 @@ def nothing_changed(message: str, as_json: bool, junit: Path | None, markdown: P
     if markdown:
         write_file(markdown, markdown_text(document))
     if as_json:
-        print_json({"verdict": "pass", "jobs": [], "cases": [], "untested": [], "agent_runs": 0})
+        print_json({"verdict": "pass", "jobs": [], "cases": [], "untested": [], "unseen_changes": [], "agent_runs": 0})
     else:
         print_document(document)

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from harness.agents.options import AgentOptions
 from harness.cases.files import plugin_of
 from harness.cases.loading import NoCases, fits
 from harness.core.errors import BadInput
@@ -47,12 +48,9 @@ class Selection:
         return (alpha or ALPHA) / max(1, len(self.subjects))
 
 
-def select(
-    paths: Sequence[Path], changed_since: str | None, options: Options, shared: Sequence[Path] = ()
-) -> Selection:
-    """`shared` are the folders that every trial is given besides its skill."""
+def select(paths: Sequence[Path], changed_since: str | None, options: Options, agent: AgentOptions) -> Selection:
     if changed_since is not None:
-        targets = dict.fromkeys(changed_targets(changed_since, paths, options, shared), False)
+        targets = dict.fromkeys(changed_targets(changed_since, paths, options, agent.shared_folders), False)
     else:
         targets = _targets(paths)
     selection = Selection(is_search=changed_since is None and not all(targets.values()))
@@ -81,7 +79,7 @@ def select(
     if selection.not_picked and not selection.subjects and changed_since is None:
         raise _nothing_picked([target for target in targets if str(target.path) in selection.not_picked], options)
     folders = _changes(paths, changed_since, options.against, has_copy=bool(copies))
-    unseen = (one for changes in folders for one in unseen_changes(changes, selection.subjects, options, shared))
+    unseen = (one for changes in folders for one in unseen_changes(changes, selection.subjects, options, agent))
     selection.unseen = [one for one in dict.fromkeys(unseen) if not selection.names(one.path)]
     return selection
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from harness.agents.options import AgentOptions
 from harness.cases.files import in_skill, plugin_of
 from harness.core.errors import BadInput
 from harness.core.log.snapshot import TOOL_FOLDERS
@@ -31,7 +32,7 @@ _FOR_PEOPLE = ("license", "licence", "notice", "marketplace.json", "harness.toml
 @dataclass(frozen=True)
 class UnseenChange:
     path: str
-    """The skill, plugin, instruction file or named cases. For one that is gone, this is where it was."""
+    """The skill, plugin, instruction file, or file that an option names. For one that is gone, this is where it was."""
     change: Literal["edited", "removed", "moved"]
     message: str
     files: tuple[str, ...] = ()
@@ -40,9 +41,8 @@ class UnseenChange:
 
 
 def unseen_changes(
-    changes: Changes, subjects: Sequence[SkillUnderTest], options: Options, shared: Sequence[Path]
+    changes: Changes, subjects: Sequence[SkillUnderTest], options: Options, agent: AgentOptions
 ) -> list[UnseenChange]:
-    """`shared` are the folders that every trial is given besides its skill."""
     gone = _gone(changes)
     tested = {subject.path.resolve() for subject in subjects if subject.kind != "skill"}
     edits = [path for path in changes.paths if not is_touched([*gone, options.out_dir.resolve()], [path])]
@@ -50,13 +50,14 @@ def unseen_changes(
     found = [_removal(folder, marker, changes) for folder, marker in gone.items()]
     for plugin in filter(changes.concerns, plugins):
         own = [path for path in edits if path.is_relative_to(plugin) and plugin_of(path.parent) == plugin]
-        if untested := _untested_in(plugin, own, subjects, options, shared):
+        if untested := _untested_in(plugin, own, subjects, options, agent.shared_folders):
             found.append(_plugin_edit(plugin, untested, changes))
     for file in instruction_files_in(changes.root) if changes.paths else ():
         if file.path.resolve() not in tested:
             found += _instructions_edit(file, changes)
-    if options.cases and not subjects:
-        found += _named_cases_edit(options.cases, changes)
+    for option, named in {"--cases": options.cases, "--mcp-config": agent.mcp_config}.items():
+        if named and not subjects:
+            found += _named_file_edit(option, named, changes)
     return sorted(found, key=lambda one: one.path)
 
 
@@ -154,10 +155,10 @@ def _instructions_edit(file: Target, changes: Changes) -> Iterator[UnseenChange]
         yield _edit(file.path, file.folder, edits, changes, advice)
 
 
-def _named_cases_edit(cases: Path, changes: Changes) -> Iterator[UnseenChange]:
-    if edits := [path for path in changes.paths if is_touched([cases.resolve()], [path])]:
-        advice = "An edit to what --cases names picks no skill. To run those cases, leave out --changed-since."
-        yield _edit(cases, cases.resolve().parent, edits, changes, advice)
+def _named_file_edit(option: str, named: Path, changes: Changes) -> Iterator[UnseenChange]:
+    if edits := [path for path in changes.paths if is_touched([named.resolve()], [path])]:
+        advice = f"An edit to what {option} names picks no skill. To test it, leave out --changed-since."
+        yield _edit(named, named.resolve().parent, edits, changes, advice)
 
 
 def _edit(path: Path, folder: Path, edits: Sequence[Path], changes: Changes, advice: str) -> UnseenChange:

@@ -122,8 +122,7 @@ def test(
     agent = replace(agent, runner=REPLAY) if options.replay else agent
     options.check(agent.runner)
     options = resolve_compare(options)
-    shared = [path for path in (*agent.with_skills, agent.with_plugin) if path]
-    selection = select(paths, changed_since, options, shared)
+    selection = select(paths, changed_since, options, agent)
     subjects, has_others = selection.subjects, bool(selection.is_search or selection.not_picked or selection.unseen)
     if changed_since is not None and not subjects:
         if has_others:

@@ -35,7 +35,7 @@ def run(harness, *arguments):
 
 
 def unseen(harness, *arguments):
-    found = run(harness, *arguments, "--dry-run", "--json").json.get("unseen_changes", [])
+    found = run(harness, *arguments, "--dry-run", "--json").json["unseen_changes"]
     return {one["path"]: one["files"] or one["change"] for one in found}
 
 
@@ -127,6 +127,14 @@ def test_an_edit_to_the_cases_that_an_option_names_is_named(harness):
     assert unseen(harness, *arguments) == {}
     write_cases([case("q1")], "shared")
     assert unseen(harness, *arguments) == {"shared/tests/test-cases.yaml": ["test-cases.yaml"]}
+
+
+def test_an_edit_to_the_servers_that_an_option_names_is_named(harness):
+    write_files(".", {"mcp.json": '{"mcpServers": {}}'})
+    save()
+    assert unseen(harness, *CHANGED, "--mcp-config", "mcp.json") == {}
+    write_files(".", {"mcp.json": '{"mcpServers": {"notes": {"command": "true"}}}'})
+    assert unseen(harness, *CHANGED, "--mcp-config", "mcp.json") == {"mcp.json": ["mcp.json"]}
 
 
 def test_a_command_that_the_manifest_puts_beside_the_readme_is_named(harness):
