@@ -23,6 +23,7 @@ from harness.suite.subject import SkillUnderTest
 
 _TYPICAL_RUN = Usage(input_tokens=2_000, cache_write_tokens=18_000, cache_read_tokens=80_000, output_tokens=2_000)
 _RECENT_RUNS = 30
+_NO_AGENT = "as no agent is started"
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,11 @@ class Forecast:
     cost_usd: float | None
     basis: str
     """What the cost estimate is based on, or why there is none."""
+
+    @classmethod
+    def of(cls, plan: SuitePlan, db: Path, agent: AgentOptions) -> "Forecast":
+        each, basis = cost_of_a_run(plan.name, db, agent)
+        return cls(plan, None if each is None else each * plan.agent_runs, basis)
 
     @property
     def cost_of_a_run(self) -> float | None:
@@ -47,16 +53,19 @@ def forecast(subject: SkillUnderTest, options: Options, agent: AgentOptions, jud
         plan = with_transcripts(plan, subject.transcripts.summary)
     if plan.transcripts or subject.old_transcripts:
         plan = plan.model_copy(update={"max_runs": 0})
-    if agent.runner in (REPLAY, MANUAL) or options.audit_only or options.transcript:
-        return Forecast(plan, 0.0, "as no agent is started")
-    each, basis = cost_of_a_run(plan.name, options.db, agent)
-    if each is not None and any(case.conversation.has_several_turns for case in plan.cases):
-        basis += " or a simulated user. A conversation of many turns may cost several times as much"
-    return Forecast(plan, None if each is None else each * plan.agent_runs, basis)
+    if options.audit_only or options.transcript:
+        return Forecast(plan, 0.0, _NO_AGENT)
+    found = Forecast.of(plan, options.db, agent)
+    if found.cost_usd and any(case.conversation.has_several_turns for case in plan.cases):
+        more = "or a simulated user. A conversation of many turns may cost several times as much"
+        return replace(found, basis=f"{found.basis} {more}")
+    return found
 
 
 def cost_of_a_run(skill: str, db: Path, agent: AgentOptions) -> tuple[float | None, str]:
     """Estimate a run's cost in dollars, and say what the estimate is based on or why it is unknown."""
+    if agent.runner in (REPLAY, MANUAL):
+        return 0.0, _NO_AGENT
     model = model_of(agent)
     if costs := _recent_costs(skill, db, agent.runner, model):
         on_model = f" on {model}" if model else ""

@@ -15,12 +15,12 @@ from harness.jobs.ablate.grading.plan import FEWEST_RUNS_A_CASE, AblationPlan
 from harness.jobs.ablate.parts import split
 from harness.jobs.ablate.report import planned_runs
 from harness.judges.options import JudgeOptions
-from harness.suite.dry_run import Forecast, cost_of_a_run
+from harness.suite.dry_run import Forecast
 from harness.suite.earlier import PreviousJob, cut_short
 from harness.suite.grading.comparison.gate import default_max_runs
 from harness.suite.grading.fairness import cautions
 from harness.suite.grading.plan import ALPHA
-from harness.suite.options import REPLAY, Options
+from harness.suite.options import Options
 from harness.suite.planning import Planner
 from harness.suite.sources import RunSource
 from harness.suite.subject import SkillUnderTest, find_target, read_target
@@ -51,10 +51,7 @@ def forecast(
 ) -> tuple[AblationPlan, Forecast]:
     """What the job would do, and cost. It starts no program, needs no key and writes nothing."""
     plan = _plan(Planner(subject, options, Masker(os.environ)), {}, judged=judge.name != "none")
-    if agent.runner == REPLAY:
-        return plan, Forecast(plan, 0.0, "as no agent is started")
-    each, basis = cost_of_a_run(plan.name, options.db, agent)
-    return plan, Forecast(plan, None if each is None else each * plan.agent_runs, basis)
+    return plan, Forecast.of(plan, options.db, agent)
 
 
 def run_ablation(

@@ -16,7 +16,7 @@ from harness.jobs.improve.report import Job, original_of, planned_runs, winner_o
 from harness.jobs.improve.subject import ImprovementSubject
 from harness.judges.choose import Unavailable
 from harness.judges.options import JudgeOptions
-from harness.suite.dry_run import Forecast, cost_of_a_run
+from harness.suite.dry_run import Forecast
 from harness.suite.earlier import cut_short
 from harness.suite.grading.edits import main_file
 from harness.suite.options import REPLAY
@@ -29,13 +29,10 @@ _STALE = "stale: no recorded run fits this version and case. Run `harness improv
 def forecast(subject: ImprovementSubject, agent: AgentOptions) -> tuple[ImprovementPlan, Forecast]:
     """What the job would do, and cost. It starts no program, needs no key and writes nothing."""
     plan, db = subject.plan(subject.planner(Masker(os.environ)), {}), subject.options.db
-    if agent.runner == REPLAY:
-        return plan, Forecast(plan, 0.0, "as no agent is started")
-    if db.exists():
+    if agent.runner != REPLAY and db.exists():
         with Log(db) as log:
             plan = plan.model_copy(update={"earlier_attempts": attempts_on_held_out(log, plan)})
-    each, basis = cost_of_a_run(plan.name, db, agent)
-    return plan, Forecast(plan, None if each is None else each * plan.agent_runs, basis)
+    return plan, Forecast.of(plan, db, agent)
 
 
 def last_confirmed(subject: ImprovementSubject, plan: ImprovementPlan, agent: AgentOptions) -> JobOutcome | None:

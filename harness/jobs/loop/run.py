@@ -38,8 +38,6 @@ def forecast(options: LoopOptions, agent: AgentOptions, judge: JudgeOptions) -> 
     """The plan and what it may cost, as a document and as JSON. It starts and writes nothing."""
     subject = LoopSubject.read(options)
     plan = subject.plan(Masker(os.environ), judged=judge.name != "none", conditions={})
-    if agent.runner == REPLAY:
-        return dry_run(subject.skill.name, plan, 0.0, "as no agent is started")
     return dry_run(subject.skill.name, plan, *cost_of_a_run(subject.skill.name, options.db, agent))
 
 

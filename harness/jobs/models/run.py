@@ -23,7 +23,6 @@ from harness.jobs.models.options import ModelsOptions
 from harness.judges.options import JudgeOptions
 from harness.suite.dry_run import cost_of_a_run
 from harness.suite.finished import FinishedJob
-from harness.suite.options import REPLAY
 from harness.suite.subject import find_skill
 from harness.suite.tester import JobOutcome, Tester
 
@@ -58,8 +57,6 @@ class Scoring:
     def forecast(self) -> tuple[ModelsPlan, Costs]:
         """The plan, and by model what a run may cost and what that rests on. It starts and writes nothing."""
         plan, db = self._plan(Masker(os.environ), {}, None), self.options.db
-        if self.agent.runner == REPLAY:
-            return plan, dict.fromkeys(plan.models, (0.0, "as no agent is started"))
         return plan, {model: cost_of_a_run(plan.name, db, replace(self.agent, model=model)) for model in plan.models}
 
     def run(self, judge: JudgeOptions, say: Callable[[str], None]) -> JobOutcome:

@@ -55,9 +55,7 @@ class Survey:
         for subject in self.subjects:
             plan, _ = self._plan(subject, Masker(os.environ), None, judged=self.judge.name != "none", conditions={})
             agents = [replace(self._agent_of(contender), model=contender.model) for contender in plan.contenders]
-            costs = [
-                0.0 if one.runner == REPLAY else cost_of_a_run(plan.name, self.options.db, one)[0] for one in agents
-            ]
+            costs = [cost_of_a_run(plan.name, self.options.db, one)[0] for one in agents]
             known = [cost for cost in costs if cost is not None]
             forecasts.append((plan, sum(known) / len(known) if len(known) == len(costs) else None))
         return forecasts
