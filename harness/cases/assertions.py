@@ -148,8 +148,9 @@ class JsonSchema(OnText):
     @field_validator("value")
     @classmethod
     def _is_schema(cls, schema: dict[str, Any]) -> dict[str, Any]:
-        from harness.core.text.schemas import schema_problem  # jsonschema is slow to import
+        from harness.core.text.schemas import schema_problem, with_numeric_bounds  # jsonschema is slow to import
 
+        schema = with_numeric_bounds(schema)
         if problem := schema_problem(schema):
             raise ValueError(problem)
         return schema

@@ -99,4 +99,7 @@ def landings(draft: Draft) -> list[str]:
             raise draft.refusal(
                 f"`{path}` is not a place in the workspace", "Give a relative path, without `..` or `.git`."
             )
+    texts = {path for item, path in zip(draft.inputs, paths, strict=True) if item.source is None}
+    for folder in (str(up) for path in paths for up in PurePosixPath(path).parents if str(up) in texts):
+        raise draft.refusal(f"`{folder}` is both a file and a folder among its inputs", "Rename one of them.")
     return paths

@@ -76,6 +76,7 @@ CLOSED = "{patternProperties: {'^x': {type: integer}}, additionalProperties: fal
         ("format, value: html", "<div><p>a</p></div>", "Use <p> and </p>"),
         ("format, value: text", "Just words.\n- and a list", "## Title"),
         ("json_schema, value: {required: [a]}", '{"a": 1}', '{"b": 1}'),
+        ("json_schema, value: {properties: {a: {minimum: 1e-1, maximum: 0.50}}}", '{"a": 0.5}', '{"a": 0.6}'),
         (f"json_schema, value: {CLOSED}", '{"x1": 1}', '{"y": 1}'),
         (f"json_schema, value: {CLOSED}", "{}", '{"x1": "a"}'),
         ("handles_gracefully", "The log is empty.", 'Traceback (most recent call last):\n  File "a.py"'),

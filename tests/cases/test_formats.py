@@ -312,3 +312,11 @@ def test_code_decides_what_has_one_plain_meaning_in_our_own_file(written, read):
 @pytest.mark.parametrize("blank", ["", {"text": None}, {"text": " ", "passed": False}])
 def test_a_blank_expectation_is_no_check(blank):
     assert load({"evals/evals.json": {"evals": [{"prompt": "Go", "expectations": [blank]}]}}).cases[0].checks == ()
+
+
+def test_an_input_that_is_both_a_file_and_a_folder_is_refused_before_any_run(harness):
+    cases = {"evals": [{"id": 1, "prompt": "Go.", "files": {"a": "one", "a/b": "two"}, "assertions": ["It goes."]}]}
+    write_files(
+        "demo", {"SKILL.md": "---\nname: demo\ndescription: Goes.\n---\n", "evals/evals.json": json.dumps(cases)}
+    )
+    assert "`a` is both a file and a folder" in harness("test", "demo", "--dry-run", code=2).err

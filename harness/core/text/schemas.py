@@ -1,6 +1,8 @@
 """Users' JSON Schemas. Nothing is ever fetched for one, and checking a value against one always ends."""
 
+import re
 from collections.abc import Iterator
+from copy import deepcopy
 from itertools import count
 from typing import Any
 
@@ -15,6 +17,8 @@ from harness.core.text.safe import excerpt
 
 REFERENCES = 100_000
 """How many times one value may send the check through a `$ref`."""
+_BOUNDS = {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"}
+_NUMBER = re.compile(r"[-+]?(\d{1,30}\.?\d*|\.\d+)([eE][-+]?\d{1,2})?", re.ASCII)
 
 
 class SchemaUnusable(Exception):
@@ -26,6 +30,16 @@ def _mappings(value: Any) -> Iterator[dict[str, Any]]:
         yield value
     for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
         yield from _mappings(item)
+
+
+def with_numeric_bounds(schema: dict[str, Any]) -> dict[str, Any]:
+    """A copy in which each bound is a number. Our YAML loader keeps `0.50` and `1e3` as they are spelt."""
+    copy = deepcopy(schema)
+    for part in _mappings(copy):
+        for name in _BOUNDS & part.keys():
+            if isinstance(part[name], str) and _NUMBER.fullmatch(part[name]):
+                part[name] = float(part[name])
+    return copy
 
 
 def _dialect(schema: dict[str, Any]) -> Any:
