@@ -9,7 +9,9 @@ from typing import Any, Self
 import orjson
 
 from harness.cases.checks import read_checks
+from harness.cases.draft import Notes
 from harness.cases.grading import run_checks
+from harness.cases.unanswerable import skip_unanswerable
 from harness.core.errors import BadInput
 from harness.core.grading.evidence import Evidence
 from harness.core.grading.jobs import GradedJob, grade_job
@@ -93,7 +95,7 @@ class LogReader:
     def check(self, run: str, assertions: Sequence[Mapping[str, Any]]) -> list[Outcome]:
         """Decide assertions, written as in a cases file, on any trial. One that needs a judge is `error`."""
         listed = [assertions] if isinstance(assertions, Mapping | str) else [*assertions]
-        trial, checks = self.trial(run), read_checks(listed, None)
+        trial, checks = self.trial(run), skip_unanswerable(read_checks(listed, None), Notes(Path()))
         if not checks:
             raise BadInput("there is no assertion to check", fix="Give at least one assertion.")
         if trial.error:

@@ -23,13 +23,13 @@ def _skip_if_unanswerable(check: Check, notes: Notes) -> Check:
     for tool in _tools(check):
         if usual := _USUAL_SPELLING.get(tool):
             notes.add("letter case matters in a tool's name, so these miss Claude Code's", f"`{tool}` (`{usual}`)")
-    for written, reason in _problems(check):
+    for written, reason in problems_of(check):
         notes.add(f"these checks are skipped, as {reason}", f"`{written}`")
         return check.model_copy(update={"type": SKIPPED_CHECK, "args": {"reason": reason}})
     return check
 
 
-def _problems(check: Check) -> Iterator[tuple[str, str]]:
+def problems_of(check: Check) -> Iterator[tuple[str, str]]:
     """Each path or tool name that can match nothing, with the reason."""
     if path := _path(check):
         if "\\" in path:

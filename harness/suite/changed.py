@@ -21,7 +21,7 @@ def changed_skills(
 ) -> list[Path]:
     """The skills in these folders that differ from `ref`. A change to a `shared` path is a change to every skill."""
     if absent := [path for path in within if not path.exists()]:
-        raise BadInput("is not a folder", source=absent[0], fix="Name a skill's folder, or one that holds skills.")
+        raise BadInput("does not exist", source=absent[0], fix="Name a skill's folder, or one that holds skills.")
     found: dict[Path, Path] = {}
     for root in [(path if path.is_dir() else path.parent).absolute() for path in within or [Path()]]:
         changed = git.changed_since(ref, root)

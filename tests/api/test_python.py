@@ -43,6 +43,7 @@ def test_an_import_is_read_whole_and_checked_without_a_job(harness, monkeypatch)
             {"type": "command", "value": "touch ran"},
         ]
         assert [outcome.verdict for outcome in log.check("last", assertions)] == ["pass", "fail", "error", "error"]
+        assert log.check("last", {"type": "tool_not_used", "value": "Bash(ls:*)"})[0].verdict == "error"
         assert log.check("last", assertions[0]) == log.check("last", assertions[:1])
         assert len(repr(trial)) < 100
         with pytest.raises(api.HarnessError, match="has no grade yet"):

@@ -5,6 +5,7 @@ from typing import Any
 
 from harness.cases.checks import make_check, read_checks
 from harness.cases.model import Check
+from harness.cases.unanswerable import problems_of
 from harness.core.errors import BadInput
 from harness.core.log.events import Frozen
 from harness.core.text.yamlio import parse_yaml
@@ -68,6 +69,9 @@ def parse_criteria(text: str, source: str) -> tuple[Criterion, ...]:
         if not name or name in criteria:
             raise BadInput(f"the id `{name}` is empty or used twice", source=source, line=line, fix="Rename it.")
         checks = read_checks(item.assertions, source) if item.assertions else ()
+        for sought, reason in (problem for check in checks for problem in problems_of(check)):
+            cause = f"no run could hold `{sought}`, as {reason}"
+            raise BadInput(cause, source=source, line=line, fix=f"Rewrite that check of `{name}`.")
         if not checks and is_vague(description):
             fix = "Say what a reader could point to in the output, as in `ends with one recommendation`."
             raise BadInput(f"`{name}` is too vague to answer with yes or no", source=source, line=line, fix=fix)

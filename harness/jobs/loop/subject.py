@@ -10,7 +10,7 @@ from harness.core.errors import BadInput
 from harness.core.log.snapshot import Snapshot
 from harness.core.results_folder import ignore_files
 from harness.core.skill import SKILL_FILE
-from harness.core.system.folders import places_under, skill_folder, skill_snapshot, take_snapshot
+from harness.core.system.folders import places_under, require_folder, skill_folder, skill_snapshot, take_snapshot
 from harness.core.text.files import read_text
 from harness.core.text.secrets import Masker
 from harness.jobs.loop.grading.model import METHOD, LoopPlan
@@ -62,8 +62,7 @@ class LoopSubject:
         own = [options.out_dir, options.db, *ignore_files(options.db.parent), folder / RECORDING, *criteria_files]
         skill = skill_snapshot(folder, leave_out=own)
         is_ours = places_under(root, [*own, folder if folder.resolve() != root else folder / SKILL_FILE]).__contains__
-        if not root.is_dir():
-            raise BadInput("is not a folder", source=options.target, fix="Name the repository to run the skill on.")
+        require_folder(options.target, "Name the repository to run the skill on.")
         tripwire, target = Tripwire(root, is_ours), take_snapshot(root, skip=is_ours, keep_links=True)
         if not target.files:
             fix = "Name a repository with files for the skill to work on."

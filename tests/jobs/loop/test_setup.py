@@ -71,6 +71,7 @@ def test_a_word_that_only_looks_like_a_question_or_a_taste_is_not_vague(descript
         ("c.txt", "a: Cites a line\na: Names a file", "used twice"),
         ("c.yaml", "- id: a\n  descripton: Cites a line", "Did you mean `description`?"),
         ("c.yaml", "- id: a\n  assertions:\n    - {type: contians, value: x}", "line 3"),
+        ("c.yaml", "- id: a\n  assertions:\n    - {type: file_absent, value: /tmp/x}", "no run could hold `/tmp/x`"),
     ],
 )
 def test_bad_criteria_name_their_cause(scene, name, text, message):
@@ -78,7 +79,7 @@ def test_bad_criteria_name_their_cause(scene, name, text, message):
 
 
 def test_a_missing_or_empty_target_is_bad_input(scene):
-    assert "is not a folder" in refused(scene, "--target", "nowhere")
+    assert "nowhere: does not exist" in refused(scene, "--target", "nowhere")
     Path("empty").mkdir()
     assert "is empty" in refused(scene, "--target", "empty")
 
