@@ -124,14 +124,14 @@ def _grew(transcript: Transcript, earlier: TrialStarted) -> bool:
 
 
 def _append_all(log: Log, run_id: str, transcript: Transcript) -> None:
-    """One thread turns the events into rows and another compresses the source, while this one writes to the log."""
+    """One thread packs the events and another the source's own bytes, while this one only writes to the log."""
     reader, stored = _EventReader(transcript), list[SourceStored]()
 
     def store(pieces: Iterable[tuple[str, PackedBlob]]) -> None:
         stored.extend(SourceStored(path=path, blob=log.insert_packed(blob)) for path, blob in pieces)
 
-    prepared = log.prepared(run_id, reader.events())
-    with Ahead(prepared, _LEAD) as batches, Ahead(_packed_source(log, transcript), _LEAD) as pieces:
+    packed = log.packed(run_id, reader.events())
+    with Ahead(packed, _LEAD) as batches, Ahead(_packed_source(log, transcript), _LEAD) as pieces:
         for batch in batches:
             log.write(batch)
             store(pieces.ready())

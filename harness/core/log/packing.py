@@ -1,6 +1,6 @@
 """Rows and blobs in the form in which they are stored. Packing needs no log, so another thread can do it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import orjson
@@ -26,21 +26,23 @@ class PackedBlob(NamedTuple):
         return cls(blob_id or hashes.blob_id(content), len(content), _compressed(content))
 
 
-class Outlined(NamedTuple):
-    """Rows with an outline in place of each large payload, and those payloads by their blobs' ids."""
+class Packed(NamedTuple):
+    """Rows with an outline in place of each large payload, and those payloads as blobs."""
 
     rows: list[Row]
-    large: dict[str, bytes]
+    blobs: list[PackedBlob]
 
     @classmethod
-    def of(cls, rows: Iterable[Row]) -> "Outlined":
-        stored, large = [], {}
+    def of(cls, rows: Iterable[Row], is_stored: Callable[[str], bool] = lambda _: False) -> "Packed":
+        """`is_stored` tells which blobs the log has, so that they need not be compressed."""
+        stored, blobs = [], dict[str, PackedBlob]()
         for row in rows:
             payload = row.payload.encode()
             if len(payload) <= hashes.INLINE_BYTES:
                 stored.append(row)
                 continue
             blob_id = hashes.blob_id(payload)
-            large[blob_id] = payload
+            if blob_id not in blobs and not is_stored(blob_id):
+                blobs[blob_id] = PackedBlob.of(payload, blob_id)
             stored.append(row._replace(payload=orjson.dumps(hashes.outline(payload, blob_id)).decode()))
-        return cls(stored, large)
+        return cls(stored, [*blobs.values()])

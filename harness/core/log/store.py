@@ -20,7 +20,7 @@ from harness.core.errors import BadInput, DamagedLog, HarnessError
 from harness.core.log import hashes, schema
 from harness.core.log.connection import SQLITE_ERRORS, connect, damaged, explain
 from harness.core.log.events import Event, JobStarted, Labelled, RunFinished, SnapshotStored, StoredFile, TrialStarted
-from harness.core.log.packing import Outlined
+from harness.core.log.packing import Packed
 from harness.core.log.packing import PackedBlob as PackedBlob
 from harness.core.log.runs import Row, Run
 from harness.core.log.snapshot import Snapshot
@@ -33,7 +33,7 @@ _ROW = "(?, ?, ?, ?, ?, ?)"
 _ROWS_IN_A_STATEMENT = 1000 if sqlite3.sqlite_version_info >= (3, 32) else 150
 """Older versions take at most 999 parameters."""
 _EVENTS_AT_ONCE = 50
-"""How many events of a stream are turned into rows at a time. It divides the rows of a statement."""
+"""How many events of a stream are in memory before they are packed. It divides the rows of a statement."""
 
 
 def new_run_id() -> str:
@@ -147,26 +147,26 @@ class Log:
             return head
         raise self._unknown(run_id)
 
-    def prepared(self, run_id: str, events: Iterable[Event]) -> Iterator[Outlined]:
-        """A run's next events, masked and chained as they are taken. Another thread can take them.
+    def packed(self, run_id: str, events: Iterable[Event]) -> Iterator[Packed]:
+        """A run's next events, masked, chained and compressed as they are taken. Another thread can take them.
 
         Hold one transaction from before this call until all of them have gone to `write`.
         """
-        return self._prepared_after(self._known_head(run_id), iter(events))
+        return self._packed_after(self._known_head(run_id), iter(events))
 
-    def _prepared_after(self, head: Row, events: Iterator[Event]) -> Iterator[Outlined]:
+    def _packed_after(self, head: Row, events: Iterator[Event]) -> Iterator[Packed]:
         """Rows wait until they fill a statement, since a thread has to wait for its turn after each one."""
         waiting: list[Row] = []
         while some := [*islice(events, _EVENTS_AT_ONCE)]:
-            rows, large = Outlined.of(_chained(head, some, self._payloads(some)))
+            rows, blobs = Packed.of(_chained(head, some, self._payloads(some)))
             head = rows[-1]
             waiting += rows
             if len(waiting) >= _ROWS_IN_A_STATEMENT:
-                yield Outlined(waiting, large)
+                yield Packed(waiting, blobs)
                 waiting = []
-            elif large:
-                yield Outlined([], large)
-        yield Outlined(waiting, {})
+            elif blobs:
+                yield Packed([], blobs)
+        yield Packed(waiting, [])
 
     def _payloads(self, events: Sequence[Event]) -> list[str]:
         """Events seldom hold a secret, so one search of them all goes before a search of each."""
@@ -189,22 +189,20 @@ class Log:
     def insert(self, rows: Sequence[Row]) -> None:
         """Store rows that are already masked and chained."""
         with self.transaction():
-            self.write(Outlined.of(rows))
+            self.write(Packed.of(rows, self.has_blob))
 
-    def write(self, outlined: Outlined) -> None:
+    def write(self, packed: Packed) -> None:
         """Many rows go in one statement, which SQLite takes faster."""
         with self.transaction():
-            for blob_id, payload in outlined.large.items():
-                self._insert_once(blob_id, payload)
-            for start in range(0, len(outlined.rows), _ROWS_IN_A_STATEMENT):
-                some = outlined.rows[start : start + _ROWS_IN_A_STATEMENT]
+            for blob in packed.blobs:
+                self.insert_packed(blob)
+            for start in range(0, len(packed.rows), _ROWS_IN_A_STATEMENT):
+                some = packed.rows[start : start + _ROWS_IN_A_STATEMENT]
                 self.query(f"INSERT INTO events ({_COLUMNS}) VALUES {', '.join([_ROW] * len(some))}", [*chain(*some)])
 
     def insert_blob(self, content: bytes) -> str:
         """Store content that is already masked, once, and return its id."""
-        return self._insert_once(hashes.blob_id(content), content)
-
-    def _insert_once(self, blob_id: str, content: bytes) -> str:
+        blob_id = hashes.blob_id(content)
         return blob_id if self.has_blob(blob_id) else self.insert_packed(PackedBlob.of(content, blob_id))
 
     def insert_packed(self, blob: PackedBlob) -> str:
