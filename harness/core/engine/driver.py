@@ -10,7 +10,7 @@ from harness.core.engine.judge import Judge
 from harness.core.grading.evidence import Unsettled
 from harness.core.grading.jobs import GradedJob
 from harness.core.grading.requests import CommandRequest, Observation, Question, Request, TrialRequest
-from harness.core.log.events import Observed, RunFinished
+from harness.core.log.events import Observed
 from harness.core.log.runs import Run
 
 
@@ -44,8 +44,7 @@ def run_job(job: Job, sources: Sources) -> GradedJob[Any, Any]:
     while graded is None:
         graded = _one_pass(job, sources, fetched)
     plan, grade = graded
-    job.append(job.grader.record(grade), RunFinished(status="completed"))
-    return GradedJob(job.grader, plan, job.evidence(final=True), grade)
+    return GradedJob(job.grader, plan, job.finish(job.grader.record(grade)), grade)
 
 
 def _one_pass(job: Job, sources: Sources, fetched: set[str]) -> tuple[Any, Any] | None:

@@ -17,7 +17,18 @@ from harness.core.grading.evidence import Evidence
 from harness.core.grading.jobs import Grader
 from harness.core.grading.trial import Trial
 from harness.core.grading.trial_cache import TrialCache
-from harness.core.log.events import Answered, Declined, Event, Frozen, JobAttached, JobStarted, TrialCited
+from harness.core.log.events import (
+    Answered,
+    Declined,
+    Event,
+    Frozen,
+    Graded,
+    JobAttached,
+    JobStarted,
+    RunFinished,
+    TrialCited,
+)
+from harness.core.log.runs import Run
 from harness.core.log.snapshot import Snapshot
 from harness.core.log.store import Log
 from harness.core.text.jsonio import digest
@@ -101,6 +112,12 @@ class Job:
         self.log.append(self.id, *events)
         with self._lock:
             self.spent += sum(event.cost_usd or 0 for event in events if isinstance(event, Answered))
+
+    def finish(self, graded: Graded) -> Evidence:
+        """Append the grade, and give the finished job's evidence. A grade can be large, so it is not read back."""
+        last = self.log.append(self.id, graded, RunFinished(status="completed"))
+        earlier = self.log.rows("run_id = ? AND seq < ? ORDER BY seq", (self.id, last[0].seq))
+        return Evidence(Run(self.id, [*earlier, *last], self.log.blob), self.trial)
 
     def cite(self, place: str, run_id: str, *, reused: bool = False) -> None:
         """Record a finished trial as an attempt at a place."""

@@ -1,8 +1,10 @@
 """The hashed form of an event, and the form in which a large payload is stored. Both are part of the log format."""
 
 import hashlib
+import json
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -16,11 +18,16 @@ _SHORT = 200
 _KEPT_WHOLE = ("summary", "tables")
 _ARGUMENTS_KEPT = 16
 _PAST_A_FLOAT = re.compile(rb"(\d{300})\d+")
+_LARGE_GRADE = 100_000
+_SKIMMER = json.JSONDecoder(object_pairs_hook=lambda _: None)
+"""Finds where a value ends, and keeps none of its objects."""
 
 
 def event_hash(previous: str, run_id: str, seq: int, ts: str, type: str, payload: str) -> str:
     """Return the SHA-256 of the previous hash (empty for a run's first event) and these fields, joined by newlines."""
-    return hashlib.sha256(f"{previous}\n{run_id}\n{seq}\n{ts}\n{type}\n{payload}".encode()).hexdigest()
+    hashed = hashlib.sha256(f"{previous}\n{run_id}\n{seq}\n{ts}\n{type}\n".encode())
+    hashed.update(payload.encode())  # Joining it to the rest would copy it, and a grade can be large.
+    return hashed.hexdigest()
 
 
 def blob_id(content: bytes) -> str:
@@ -32,6 +39,17 @@ def _fields(payload: bytes) -> Any:
         return orjson.loads(payload)
     except orjson.JSONDecodeError:  # orjson reads a long integer as a float, and refuses one that overflows
         return orjson.loads(_PAST_A_FLOAT.sub(rb"\1", payload))
+
+
+def without_large_grade(payload: str) -> str:
+    """Cut a large grade off the end of a `graded` payload. No outline has it, and parsing it takes much memory."""
+    before, name = payload.find(',"grade":{'), ',"grade":'
+    if 0 < before < len(payload) - _LARGE_GRADE:
+        with suppress(ValueError, RecursionError):
+            _, end = _SKIMMER.raw_decode(payload, before + len(name))
+            if end == len(payload) - 1:
+                return payload[:before] + payload[end:]
+    return payload
 
 
 def outline(payload: bytes, its_blob: str | None = None) -> dict[str, Any]:

@@ -7,6 +7,7 @@ import orjson
 import zstandard
 
 from harness.core.log import hashes
+from harness.core.log.events import Graded
 from harness.core.log.runs import Row
 
 
@@ -44,5 +45,7 @@ class Packed(NamedTuple):
             blob_id = hashes.blob_id(payload)
             if blob_id not in blobs and not is_stored(blob_id):
                 blobs[blob_id] = PackedBlob.of(payload, blob_id)
+            if row.type == Graded.TYPE:
+                payload = hashes.without_large_grade(row.payload).encode()
             stored.append(row._replace(payload=orjson.dumps(hashes.outline(payload, blob_id)).decode()))
         return cls(stored, [*blobs.values()])

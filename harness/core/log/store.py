@@ -132,15 +132,17 @@ class Log:
         self._append(run_id, (first, *events), new=True)
         return run_id
 
-    def append(self, run_id: str, *events: Event) -> None:
-        """Append to an open run. When this returns outside a transaction, the events survive a kill."""
-        self._append(run_id, events, new=False)
+    def append(self, run_id: str, *events: Event) -> list[Row]:
+        """Append to an open run, and give the new rows. Outside a transaction, they then survive a kill."""
+        return self._append(run_id, events, new=False)
 
-    def _append(self, run_id: str, events: Sequence[Event], *, new: bool) -> None:
+    def _append(self, run_id: str, events: Sequence[Event], *, new: bool) -> list[Row]:
         payloads = self._payloads(events)
         with self.transaction():
             head = Row(run_id, 0, "", "", "", "") if new else self._known_head(run_id)
-            self.insert(_chained(head, events, payloads))
+            rows = _chained(head, events, payloads)
+            self.insert(rows)
+        return rows
 
     def _known_head(self, run_id: str) -> Row:
         if head := self.head(run_id):

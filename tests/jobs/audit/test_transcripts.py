@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 from harness.core.grading import trial_cache
@@ -62,6 +64,15 @@ def test_an_audit_is_the_same_when_few_of_its_runs_fit_in_memory(harness, monkey
     all_kept = harness("run", "--transcript", "runs", "--json", code=0).json
     monkeypatch.setattr(trial_cache, "_MOST_CHARACTERS", 15_000)
     assert harness("run", "--transcript", "runs", "--json", code=0).json["runs"] == all_kept["runs"]
+
+
+def test_a_large_grade_is_stored_whole_and_its_findings_can_be_queried(harness):
+    write_sessions("runs", good=30, bad=30)
+    harness("run", "--transcript", "runs", code=0)
+    harness("log", "verify", code=0)
+    harness("regrade", "--check", code=0)
+    with closing(sqlite3.connect("out/harness.db")) as log:
+        assert log.execute("SELECT count(*) FROM findings WHERE code = 'hash_keys'").fetchall() == [(30,)]
 
 
 def test_every_transcript_option_counts(harness):
