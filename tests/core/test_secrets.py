@@ -5,6 +5,7 @@ import pytest
 
 from harness.core.text.secrets import Masker, mask_shapes, specimens
 from tests.support.logs import SRE, everything_stored
+from tests.transcripts import claude
 
 BODY = "Qm7xT2vLp9RkW4sZ" * 3
 KEYS = {
@@ -38,6 +39,15 @@ def test_a_key_never_reaches_the_log(harness, kind):
 def test_a_credential_of_any_shape_is_masked_when_the_environment_has_it(harness, value):
     store(harness, f"the key is {value}.", env={"ANTHROPIC_API_KEY": value})
     assert b"the key is [secret:credential:" in everything_stored()
+
+
+@pytest.mark.parametrize("as_ascii", [True, False])
+@pytest.mark.parametrize("value", ['with"quote\\-tail99', "pässwörd-tail99", "two\nlines-tail99"])
+def test_a_credential_is_masked_as_json_spells_it_in_an_imported_file(harness, value, as_ascii):
+    records = claude.session(claude.user(f"Log in with {value}."), claude.reply("m1", "Done."))
+    Path("s.jsonl").write_text("".join(json.dumps(record, ensure_ascii=as_ascii) + "\n" for record in records))
+    harness("log", "import", "s.jsonl", env={"HARNESS_SECRET_DB": value}, code=0)
+    assert b"tail99" not in everything_stored()
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ backslash, so JSON stays JSON, and equal secrets give equal markers, so a check 
 """
 
 import hashlib
+import json
 import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
@@ -150,7 +151,8 @@ class Masker:
     def add(self, *credentials: str) -> None:
         given = [value.strip() for value in credentials if len(value.strip()) >= SHORTEST]
         in_urls = (quote(value, safe="", errors="surrogateescape") for value in given)
-        known = {*self._credentials, *given, *in_urls}
+        in_json = (json.dumps(value, ensure_ascii=only_ascii)[1:-1] for value in given for only_ascii in (True, False))
+        known = {*self._credentials, *given, *in_urls, *in_json}
         self._credentials = sorted(known, key=lambda value: (-len(value), value))
 
     def may_hold_secret(self, data: bytes) -> bool:
