@@ -143,11 +143,11 @@ def _change_since(recorded: AuditPlan, inputs: AuditInputs, log: Log) -> str | N
 
 
 def audit_transcripts(options: AuditOptions) -> Audited:
-    from harness.core.system.folders import take_snapshot
+    from harness.core.system.folders import require_folder, take_snapshot
 
     audit, given, memory_dir = _Audit(options), read_transcripts(options.transcript), options.memory_dir
-    if memory_dir and not memory_dir.is_dir():
-        raise BadInput("is not a folder", source=memory_dir, fix="Give the folder that holds the store's files.")
+    if memory_dir:
+        require_folder(memory_dir, "Give the folder that holds the store's files.")
     files = take_snapshot(memory_dir, skip=lambda name: name.startswith(".")) if memory_dir else None
     with Log(options.db, write=True) as log:
         run_ids = given.store(log)[SESSION]
