@@ -9,9 +9,10 @@ import random
 import shutil
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
-from tests.benchmarks.timing import HARNESS, Targets, against, timed
+from tests.benchmarks.timing import HARNESS, Targets, against, medians, timed
 from tests.support.command import ROOT, git
 from tests.transcripts import claude
 
@@ -36,13 +37,19 @@ def write_session(path, result_bytes):
     return calls
 
 
-def import_by_release(session, folder):
+def unpack_release(folder):
     """The release's source comes from the repository's history, and runs on today's dependencies."""
     git("archive", "--format=zip", "-o", Path(folder, "release.zip"), RELEASE, "harness", cwd=ROOT)
     shutil.unpack_archive(Path(folder, "release.zip"), Path(folder, "release"))
     compileall.compile_dir(Path(folder, "release"), quiet=1)
-    command = [sys.executable, "-m", "harness", "log", "import", session, "--db", "release.db"]
-    return timed(command, folder, env={"PYTHONPATH": str(Path(folder, "release"))})
+    return {"PYTHONPATH": str(Path(folder, "release"))}
+
+
+def import_anew(session, out, env=None):
+    """Times an import into a new log in the folder `out`."""
+    shutil.rmtree(out, ignore_errors=True)
+    command = [sys.executable, "-m", "harness", "log", "import", session, "--db", out / "harness.db"]
+    return timed(command, session.parent, env=env)
 
 
 def main():
@@ -52,14 +59,16 @@ def main():
             session = Path(folder, "session.jsonl")
             calls = write_session(session, result_bytes)
             floor = timed([sys.executable, "-c", PARSE_ONLY, session], folder)
-            first, again = (timed([HARNESS, "log", "import", session], folder) for _ in range(2))
+            ours = partial(import_anew, session, Path(folder, "out"))
+            released = partial(import_anew, session, Path(folder, "then"), unpack_release(folder))
+            first, then = medians(ours, released, rounds=3)
+            again = timed([HARNESS, "log", "import", session], folder)
             size = Path(folder, "out/harness.db").stat().st_size / 2**20
             detail = (
                 f"{calls:,} calls: {first.wall_s:.1f} s ({first.cpu_s:.1f} s CPU; parsing alone {floor.cpu_s:.1f} s), "
                 f"again in {again.wall_s:.1f} s, a log of {size:.0f} MB"
             )
             targets.check(f"peak MB for {MEGABYTES} MB of {shape}", first.peak_mb, at_most=300, detail=detail)
-            then = import_by_release(session, folder)
             targets.check(
                 "time over release 0.1's", first.wall_s / then.wall_s, at_most=0.5, detail=against(first, then)
             )
