@@ -30,7 +30,7 @@ _SCRIPT_ENDINGS = (".py", ".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".rb", "
 VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 _MCP_FORM = 'Write {"mcpServers": {"NAME": {"command": "...", "args": []}}}, or a "url" in place of the command.'
 # These are the parts that an agent would load from a plugin by itself, and the plugin's cases.
-_NOT_PLAIN_FILES = re.compile(f"skills|evals|tests|out|{LOADED_FROM_A_PLUGIN.pattern}")
+_NOT_PLAIN_FILES = re.compile(f"skills|(?i:evals|tests)|out|{LOADED_FROM_A_PLUGIN.pattern}")
 
 
 class _Server(Frozen, extra="allow"):

@@ -14,7 +14,9 @@ from harness.core.skill import SKILL_FILE
 from harness.core.system.files import nearest_with
 from harness.core.system.folders import named_files
 
-_FOLDERS = ("tests", "evals", ".skill-lab", ".sklab")
+CASES_FOLDERS = ("tests", "evals")
+"""They count in any letter case."""
+_FOLDERS = (*CASES_FOLDERS, ".skill-lab", ".sklab")
 _KNOWN_NAME = re.compile(
     r"(test[-_]cases|evals|eval[-_](set|queries)|trigger(s|ing|[-_](evals?|queries|set|tests)))\.(json|ya?ml)|eval\.ya?ml"
     r"|test-cases\.session-\w+\.yaml",
@@ -41,12 +43,18 @@ def _known_files(folder: Path) -> list[Path]:
     return [path for path in _entries(folder) if _KNOWN_NAME.fullmatch(path.name) and path.is_file()]
 
 
+def spellings(folder: Path, *names: str) -> list[Path]:
+    """A folder's entries of these names, in any letter case. Two spellings that lead to one place count once."""
+    entries = _entries(folder)
+    found = {(name, os.path.realpath(path)): path for name in names for path in entries if path.name.lower() == name}
+    return [*found.values()]
+
+
 def in_skill(folder: Path) -> list[Path]:
     """Find a skill's cases files under their usual names, with our own names first."""
-    inner = {path.name.lower(): path for path in _entries(folder)}
-    places = [inner[name] / "tests" if name.startswith(".") else inner[name] for name in _FOLDERS if name in inner]
+    places = [path / "tests" if path.name.startswith(".") else path for path in spellings(folder, *_FOLDERS)]
     files = [path for place in [*places, folder] for path in _known_files(place)]
-    return [*files, *(_case_folders(inner["evals"]) if "evals" in inner else ())]
+    return [*files, *(path for evals in spellings(folder, "evals") for path in _case_folders(evals))]
 
 
 def in_folder(folder: Path) -> list[Path]:

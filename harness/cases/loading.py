@@ -121,11 +121,11 @@ def _paths(skill: Path, named: Path | None) -> list[Path]:
 
 def _unread(holder: Path, named: Path | None, sources: Sequence[Path], drafts: Sequence[Draft]) -> str | None:
     """A warning about the files that look like cases and were not read, in `evals` or the folder that was named."""
-    folder = named or holder / "evals"
-    if not folder.is_dir():
+    folders = [*filter(Path.is_dir, [named] if named else case_files.spellings(holder, "evals"))]
+    if not folders:
         return None
     inputs = [path for draft in drafts for path in case_files.input_paths(draft, holder)]
-    if unread := unread_case_files(folder, [*sources, *inputs]):
+    if unread := [path for folder in folders for path in unread_case_files(folder, [*sources, *inputs])]:
         return f"These files look like cases, but are not read: {some_of(map(str, unread))}. Name one with --cases."
     return None
 
@@ -164,7 +164,7 @@ def _read(path: Path, subject: GraderTarget, folder_name: str, notes: Notes) -> 
 def _case_texts(folder: Path, notes: Notes) -> dict[str, str]:
     """Read a case folder's files, plus any mocks that it inherits from the folders above it, up to `evals`."""
     above = list(folder.resolve().parents)
-    top = next((index for index, up in enumerate(above) if up.name == "evals"), 0)
+    top = next((index for index, up in enumerate(above) if up.name.lower() == "evals"), 0)
     texts: dict[str, str] = {}
     for mocks in (up / "mocks" for up in above[top::-1] if (up / "mocks").is_dir()):
         texts |= {f"mocks/{path}": file.text for path, file in take_snapshot(mocks).files.items()}

@@ -13,8 +13,6 @@ from harness.core.system import git
 from harness.core.system.outside_files import named_entries
 from harness.core.system.skill_tree import find_skills, is_skill
 
-FIXTURE_FOLDERS = ("tests", "evals")
-
 
 def changed_skills(
     ref: str, within: Sequence[Path], shared: Sequence[Path] = (), *, in_plugin: bool = False
@@ -47,7 +45,7 @@ def skills_under(root: Path) -> list[Path]:
 
 
 def is_fixture(folder: Path) -> bool:
-    holders = (up.parent for up in (folder, *folder.parents) if up.name in FIXTURE_FOLDERS)
+    holders = (up.parent for up in (folder, *folder.parents) if up.name.lower() in case_files.CASES_FOLDERS)
     return any(is_skill(str(holder)) or (holder / MANIFEST).exists() for holder in holders)
 
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from harness.cases.files import in_skill, plugin_of
+from harness.cases.files import CASES_FOLDERS, in_skill, plugin_of
 from harness.core.system import git
 from harness.core.system.folders import skill_folder
 from harness.suite.changed import changed_skills, is_touched, owner_of
@@ -57,5 +57,5 @@ def _plugins(root: Path, ref: str) -> Iterator[Target]:
 def is_a_part(path: Path, plugin: Path) -> bool:
     """Whether a file may be a hook, a command, a subagent or a server, and is not a skill's, a case or a README."""
     top, *below = path.relative_to(plugin).parts or [""]
-    is_for_people = top in ("tests", "evals", "docs") or (not below and path.suffix.lower() == ".md")
+    is_for_people = top.lower() in (*CASES_FOLDERS, "docs") or (not below and path.suffix.lower() == ".md")
     return owner_of(path) is None and not is_for_people

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from harness.cases.files import plugin_of
+from harness.cases.files import CASES_FOLDERS, plugin_of, spellings
 from harness.cases.loading import NoCases
 from harness.cases.model import Case
 from harness.core.errors import BadInput
@@ -116,7 +116,8 @@ def _fetch_shared_cases(revision: Revision, folder: Path) -> None:
     """A skill may use its plugin's cases, less those that are for the skills beside it."""
     if plugin := plugin_of(folder):
         siblings = folder.resolve().parent.glob(f"*/{SKILL_FILE}")
-        for path in (plugin / MANIFEST, plugin / "evals", plugin / "tests", *siblings):
+        folders = {*(plugin / name for name in CASES_FOLDERS), *spellings(plugin, *CASES_FOLDERS)}
+        for path in (plugin / MANIFEST, *folders, *siblings):
             revision.fetch(path)
 
 

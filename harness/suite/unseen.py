@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Literal
 
 from harness.agents.options import AgentOptions
-from harness.cases.files import in_skill, plugin_of
+from harness.cases.files import CASES_FOLDERS, in_skill, plugin_of
 from harness.core.errors import BadInput
 from harness.core.log.snapshot import TOOL_FOLDERS
 from harness.core.plugin import MANIFEST, Plugin
 from harness.core.skill import SKILL_FILE
 from harness.core.system.skill_tree import is_skill
-from harness.suite.changed import FIXTURE_FOLDERS, is_fixture, is_touched, outside_paths
+from harness.suite.changed import is_fixture, is_touched, outside_paths
 from harness.suite.changed_targets import is_a_part, paths_of_instructions
 from harness.suite.discovery import instruction_files_in
 from harness.suite.old_tree import Changes
@@ -69,12 +69,12 @@ def _gone(changes: Changes) -> dict[Path, str]:
         for path in changes.paths
         if path.match(marker) and not os.path.lexists(path)
     }
-    of_cases = [folder / name for folder in lost for name in FIXTURE_FOLDERS]
     return {
         folder: marker
         for folder, marker in lost.items()
         if folder.is_relative_to(changes.root) and TOOL_FOLDERS.isdisjoint(folder.relative_to(changes.root).parts)
-        if not (is_skill(str(folder)) or is_fixture(folder) or is_touched(of_cases, [folder]))
+        if not (is_skill(str(folder)) or is_fixture(folder))
+        if not any(up.name.lower() in CASES_FOLDERS and up.parent in lost for up in (folder, *folder.parents))
     }
 
 
