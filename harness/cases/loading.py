@@ -15,7 +15,7 @@ from harness.cases.formats.foreign import UnsupportedFormat, refuse_scenarios, r
 from harness.cases.formats.graders import GraderTarget
 from harness.cases.formats.plugin_eval import CASE_FILE, PROMPT_FILE, is_plugin_case, read_plugin_case
 from harness.cases.model import Case
-from harness.cases.overlooked import some_of, unread_case_files, unread_graders
+from harness.cases.overlooked import some_of, unread_among_tests, unread_case_files, unread_graders
 from harness.cases.unanswerable import skip_unanswerable
 from harness.core.errors import BadInput
 from harness.core.log.snapshot import File, Snapshot
@@ -120,14 +120,17 @@ def _paths(skill: Path, named: Path | None) -> list[Path]:
 
 
 def _unread(holder: Path, named: Path | None, sources: Sequence[Path], drafts: Sequence[Draft]) -> str | None:
-    """A warning about the files that look like cases and were not read, in `evals` or the folder that was named."""
-    folders = [*filter(Path.is_dir, [named] if named else case_files.spellings(holder, "evals"))]
-    if not folders:
+    """A warning about the files that look like cases and were not read, in the usual folders or the one named."""
+    used = [*sources, *(path for draft in drafts for path in case_files.input_paths(draft, holder))]
+    evals = [named] if named else case_files.spellings(holder, "evals")
+    tests = [] if named else case_files.spellings(holder, "tests")
+    unread = [path for folder in evals if folder.is_dir() for path in unread_case_files(folder, used)]
+    unread += [path for folder in tests for path in unread_among_tests(folder, used)]
+    if not unread:
         return None
-    inputs = [path for draft in drafts for path in case_files.input_paths(draft, holder)]
-    if unread := [path for folder in folders for path in unread_case_files(folder, [*sources, *inputs])]:
-        return f"These files look like cases, but are not read: {some_of(map(str, unread))}. Name one with --cases."
-    return None
+    is_misspelled = any(path.name.lower() == PROMPT_FILE for path in unread)
+    fix = f"Spell {PROMPT_FILE} in lower case." if is_misspelled else "Name one with --cases."
+    return f"These files look like cases, but are not read: {some_of(map(str, unread))}. {fix}"
 
 
 def _no_cases(skill: Path, named: Path | None, read: Sequence[Path]) -> BadInput:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from harness.cases.formats.plugin_eval import PROMPT_FILE
 from harness.core.log.snapshot import Snapshot
 from harness.core.system.files import statuses
 from harness.core.text.lists import first_few
@@ -18,6 +19,7 @@ _KEY_OF_A_PROMPT = re.compile(
 )
 _HOLDS_NO_CASES = {"results", "mocks", "node_modules", "graders", "files", "fixtures", "outputs"}
 _PART_OF_A_CASE = re.compile(r"case\.ya?ml|(.+/)?graders/.+\.(md|markdown|ya?ml|json)", re.IGNORECASE)
+_NAMED_LIKE_CASES = re.compile(r"case|eval|trigger", re.IGNORECASE)
 _LOOKED_AT_BYTES = 16_384
 _MOST_ENTRIES = 2000
 _MOST_NAMED = 10
@@ -41,7 +43,16 @@ def unread_case_files(folder: Path, used: Collection[Path]) -> list[Path]:
     return [path for path in paths if _looks_like_cases(path) and path.resolve() not in taken]
 
 
+def unread_among_tests(folder: Path, used: Collection[Path]) -> list[Path]:
+    """The same for `tests`, which also holds chains and a project's own data. There a file's name must fit too."""
+    taken = {path.resolve() for path in used}
+    paths = (path for path in sorted(folder.glob("*")) if _NAMED_LIKE_CASES.search(path.name))
+    return [path for path in paths if _looks_like_cases(path) and path.resolve() not in taken]
+
+
 def _looks_like_cases(path: Path) -> bool:
+    if path.name != PROMPT_FILE and path.name.lower() == PROMPT_FILE:
+        return True
     is_recording = path.name.endswith("recording.jsonl")
     if path.suffix.lower() in _SUFFIXES and not is_recording and os.path.isfile(path):  # noqa: PTH113
         with suppress(OSError), path.open("rb") as file:

@@ -87,6 +87,18 @@ def test_a_promptfoo_file_is_refused_by_name():
         load({"config.yaml": config}, cases="notes/config.yaml")
 
 
+def test_a_second_file_of_cases_in_tests_is_named_but_other_data_is_not():
+    more = {"test_cases": [{"id": "a", "prompt": "Go", "assertions": ["Fine"]}]}
+    others = {"tests/requests.json": {"query": "x"}, "tests/data/cases.json": more}
+    (warning,) = load({"tests/test-cases.yaml": more, "tests/edge-cases.yaml": more, **others}).warnings
+    assert warning.endswith("are not read: notes/tests/edge-cases.yaml. Name one with --cases.")
+
+
+def test_a_prompt_file_in_another_letter_case_is_named():
+    with pytest.raises(BadInput, match=r"not read: notes/evals/one/Prompt\.md\. Spell prompt\.md in lower case"):
+        load({"evals/one/Prompt.md": "Go"})
+
+
 def test_a_file_that_looks_like_cases_is_named_if_it_is_not_read():
     more = {"evals/edge.jsonl": '{"prompt": "Stop"}\n', "evals/settings.json": {"runs": 2}}
     with pytest.raises(BadInput, match=r"not read: notes/evals/edge\.jsonl\."):
