@@ -2,13 +2,17 @@
 
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import PurePath, PurePosixPath
 
 from harness.cases.model import Case
 from harness.core.errors import BadInput
 from harness.core.log.snapshot import is_inside
+from harness.core.text import limits
+from harness.core.text.safe import excerpt
 
 
 @dataclass(frozen=True)
@@ -58,9 +62,10 @@ def _parts(source: str) -> list[str]:
 def _as_named(parts: list[str], prompt: str) -> str | None:
     """The longest end of the path that the prompt names, or that starts with a folder which the prompt names."""
     tails = ["/".join(parts[start:]) for start in range(len(parts))]
-    itself = next((t for t in tails if re.search(rf"(?<![\w-]){re.escape(t)}(?![\w-])", prompt, re.ASCII)), None)
+    seen = filter(prompt.__contains__, tails)  # Making a pattern takes far longer than this search.
+    itself = next((t for t in seen if re.search(rf"(?<![\w-]){re.escape(t)}(?![\w-])", prompt, re.ASCII)), None)
     for start, tail in enumerate(tails):
-        folders = ("/".join(parts[start:end]) for end in range(start + 1, len(parts)))
+        folders = takewhile(prompt.__contains__, ("/".join(parts[start:end]) for end in range(start + 1, len(parts))))
         if tail == itself or any(_names_folder(prompt, folder, by_a_file=itself is None) for folder in folders):
             return tail
     return None
@@ -87,12 +92,17 @@ def landings(draft: Draft) -> list[str]:
     Use the path that the case gives, or else the one that its prompt mentions, or else the source path without the
     folders that all inputs share.
     """
+    for path in (path for item in draft.inputs for path in (item.source, item.to) if path):
+        if len(_parts(path)) > limits.FOLDER_DEPTH:
+            cause = f"`{excerpt(path, 60)}` is deeper than the limit of {limits.FOLDER_DEPTH} levels"
+            raise draft.refusal(cause, "Shorten the path.")
     loose = [_parts(item.source) for item in draft.inputs if item.source and not item.to]
     folders = [PurePosixPath(*parts).parent for parts in loose]
     shared = len(_parts(posixpath.commonpath(folders))) if folders else 0
     plain = ["/".join(parts[shared:]) for parts in loose]
     named = [_as_named(parts, draft.case.prompt) or path for parts, path in zip(loose, plain, strict=True)]
-    chosen = (name if named.count(name) == 1 else path for name, path in zip(named, plain, strict=True))
+    counts = Counter(named)
+    chosen = (name if counts[name] == 1 else path for name, path in zip(named, plain, strict=True))
     paths = [posixpath.normpath(item.to or next(chosen)) for item in draft.inputs]
     for item, path in zip(draft.inputs, paths, strict=True):
         if not (is_inside(path) or (path == "." and item.source)) or ".git" in path.lower().split("/"):

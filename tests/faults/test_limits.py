@@ -61,6 +61,8 @@ def test_a_file_of_four_gigabytes(refusal, name, command, limit):
         ("cases.yaml", "- " * MB, DRY_RUN, "100 levels"),
         ("cases.yaml", ALIASES, DRY_RUN, "200,000 values"),
         ("brief.md", f"---\n{ALIASES}---\nGo.", REPLAY, "200,000 values"),
+        ("cases.yaml", case(files=["n/" * 200_000]), DRY_RUN, "100 levels"),
+        ("cases.yaml", case(files=[{"from": "cases.yaml", "to": "n/" * 200_000}]), DRY_RUN, "100 levels"),
         *(
             ("cases.yaml", case(assertions=[{"type": "regex", "value": pattern}]), DRY_RUN, "100,000 times")
             for pattern in ("((a{999}){999}){999}", "(?x)((a{999}) #\n{999}) #\n{999}", "(a{999})(?#){999}")
@@ -107,6 +109,13 @@ def test_an_export_that_names_one_blob_under_many_paths(harness, refusal):
     harness("log", "import", "forged.jsonl", code=0)
 
     assert "over the limit of 512 MB" in refusal("log checkout forged skill")
+
+
+def test_input_paths_just_within_the_limit(refusal):
+    paths = ["/".join(f"{file}-{level}" for level in range(limits.FOLDER_DEPTH)) for file in range(20)]
+    written({"cases.yaml": case(files=paths)})
+
+    assert "there is no input file 0-0/0-1/" in refusal("test demo --judge none --cases cases.yaml --agent-command cat")
 
 
 def test_an_input_file_that_is_too_large(refusal):

@@ -17,7 +17,7 @@ FILE_BYTES = 32 * MB
 SNAPSHOT_BYTES = 512 * MB
 SNAPSHOT_FILES = 50_000
 FOLDER_DEPTH = 100
-"""Levels of folders in a workspace whose files are recorded."""
+"""Levels of folders in a workspace whose files are recorded, and in the path of a case's input."""
 DOCUMENTS = 50
 """Documents and images that are read among a trial's input files, and again among those that the agent made."""
 UNPACKED_BYTES = 128 * MB
